@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <map>
 
 #include "cfg/flow/sum.h"
@@ -39,10 +38,18 @@ bool transfers_registers(const Instruction& instruction) {
   return access.loads != access.stores && bits >= 64 && bits == 8 * access.size.value;
 }
 
-/// Whether it can change a general register or memory.
-bool changes_addresses(const Instruction& instruction) {
-  return std::ranges::any_of(instruction.writes, is_general) ||
-         std::ranges::any_of(instruction.accesses, &MemoryAccess::stores);
+bool writes_general(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.writes, is_general);
+}
+
+bool loads_general(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.accesses, &MemoryAccess::loads) && writes_general(instruction);
+}
+
+/// Whether it can change an address. A store can only if `is_memory_read`.
+bool changes_addresses(const TraceStep& step, bool is_memory_read) {
+  return step.calls() || writes_general(*step.instruction) ||
+         (is_memory_read && std::ranges::any_of(step.instruction->accesses, &MemoryAccess::stores));
 }
 
 class SymbolicMachine {
@@ -58,16 +65,18 @@ class SymbolicMachine {
   }
 
   void execute(const TraceStep& step) {
-    const Instruction& instruction = *step.instruction;
     if (step.calls()) {
       // The callee pops what the call pushed.
       forget([&](Register reg) { return is_caller_saved(isa_, reg); });
-    } else if (changes_addresses(instruction)) {
-      compute(instruction);
+    } else {
+      compute(*step.instruction);
     }
-    if (step.enters_nested_loop) {
-      forget([&](Register reg) { return reg != stack_pointer(isa_) && reg != frame_pointer(isa_); });
-    }
+  }
+
+  void pass_nested_loop() {
+    const Register stack = stack_pointer(isa_);
+    const Register frame = frame_pointer(isa_);
+    forget([&](Register reg) { return reg != stack && reg != frame; });
   }
 
  private:
@@ -124,8 +133,7 @@ class SymbolicMachine {
   /// Any other result is an unknown of its own, but the same one whenever the inputs are the same.
   std::uint64_t evaluate_opaque(const Instruction& instruction) {
     if (!std::ranges::all_of(instruction.reads, is_general)) return fresh();
-    std::uint64_t key = mix(std::hash<std::string>{}(instruction.mnemonic), load(instruction));
-    key = mix(key, std::hash<std::string>{}(instruction.shape));
+    std::uint64_t key = mix(instruction.form_hash, load(instruction));
     key = mix(key, static_cast<std::uint64_t>(instruction.immediate.value_or(0)));
     for (const RegisterOperand& input : instruction.reads) {
       if (input.role != Role::address) key = mix(key, value_of(input.reg));
@@ -192,28 +200,47 @@ class SymbolicMachine {
 std::vector<AddressSequence> run(const Trace& trace, std::span<const Instruction> prologue, Isa isa,
                                  unsigned vector_bits) {
   std::vector<AddressSequence> sequences;
+  sequences.reserve(trace.size() / 2);
+  bool is_memory_read = std::ranges::any_of(prologue, loads_general);
   for (std::uint32_t position = 0; position < trace.size(); ++position) {
     for (const MemoryAccess& access : trace[position].instruction->accesses) {
       if (is_followed(access)) sequences.push_back({position, &access, access.size.at(vector_bits)});
     }
+    is_memory_read = is_memory_read || loads_general(*trace[position].instruction);
   }
   if (sequences.empty()) return sequences;
+  struct Change {
+    std::uint32_t position;
+    bool executes;
+  };
+  std::vector<Change> changes;
+  changes.reserve(trace.size());
+  for (std::uint32_t position = 0; position < trace.size(); ++position) {
+    const bool executes = changes_addresses(trace[position], is_memory_read);
+    if (executes || trace[position].enters_nested_loop) changes.push_back({position, executes});
+  }
 
   // The first iteration may still see registers that lag behind; three more tell whether a step is steady.
   constexpr int iterations = 4;
   SymbolicMachine machine(isa, vector_bits);
-  for (const Instruction& instruction : prologue) machine.execute({&instruction});
+  for (const Instruction& instruction : prologue)
+    if (changes_addresses({&instruction}, is_memory_read)) machine.execute({&instruction});
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    auto sequence = sequences.begin();
-    for (std::uint32_t position = 0; position < trace.size(); ++position) {
-      for (; sequence != sequences.end() && sequence->position == position; ++sequence) {
+    auto sequence = iteration == 0 ? sequences.end() : sequences.begin();
+    const auto read_addresses_up_to = [&](std::size_t position) {
+      for (; sequence != sequences.end() && sequence->position <= position; ++sequence) {
         const std::uint64_t address = machine.address_of(*sequence->access);
         sequence->steady = address - sequence->current == sequence->current - sequence->previous;
         sequence->previous = sequence->current;
         sequence->current = address;
       }
-      machine.execute(trace[position]);
+    };
+    for (const auto [position, executes] : changes) {
+      read_addresses_up_to(position);
+      if (executes) machine.execute(trace[position]);
+      if (trace[position].enters_nested_loop) machine.pass_nested_loop();
     }
+    read_addresses_up_to(trace.size());
     // What one call leaves in the registers says nothing of the next one's arguments.
     if (trace.back().leaves_function) machine = SymbolicMachine(isa, vector_bits);
   }
@@ -240,12 +267,6 @@ std::size_t count_hand_overs(const std::vector<AddressSequence>& sequences) {
 
 }  // namespace
 
-std::optional<std::int64_t> AddressSequence::constant_stride() const {
-  constexpr std::int64_t largest = std::int64_t{1} << 32U;
-  const auto stride = static_cast<std::int64_t>(current - previous);
-  return steady && stride > -largest && stride < largest ? std::optional(stride) : std::nullopt;
-}
-
 std::vector<AddressSequence> follow_addresses(const Trace& trace, Isa isa, unsigned vector_bits) {
   std::vector<AddressSequence> sequences = run(trace, {}, isa, vector_bits);
   const auto stores = [](const AddressSequence& each) { return each.access->stores && moves(each); };
@@ -253,8 +274,10 @@ std::vector<AddressSequence> follow_addresses(const Trace& trace, Isa isa, unsig
   // The prologue may show that two registers point into one array. Otherwise it is left out, so that every
   // pointer stays aligned.
   std::vector<AddressSequence> related = run(trace, trace.front().prologue, isa, vector_bits);
-  if (count_hand_overs(related) > count_hand_overs(sequences)) return related;
-  return sequences;
+  const std::size_t hand_overs = count_hand_overs(related);
+  if (hand_overs == 0 || hand_overs <= count_hand_overs(sequences)) return sequences;
+  for (AddressSequence& sequence : related) sequence.from_prologue = true;
+  return related;
 }
 
 }  // namespace cqa

@@ -30,9 +30,14 @@ struct AddressSequence {
   std::uint64_t previous = 0;  ///< The address in one iteration...
   std::uint64_t current = 0;   ///< ...and in the next.
   bool steady = false;         ///< It moves by the same amount in every iteration.
+  bool from_prologue = false;  ///< It was worked out with the code before the loop.
 
   /// In bytes an iteration, if the code itself tells.
-  std::optional<std::int64_t> constant_stride() const;
+  std::optional<std::int64_t> constant_stride() const {
+    constexpr std::int64_t largest = std::int64_t{1} << 32U;
+    const auto stride = static_cast<std::int64_t>(current - previous);
+    return steady && stride > -largest && stride < largest ? std::optional(stride) : std::nullopt;
+  }
 };
 
 /// One for each load or store of the trace, in order. Gathers and scatters are left out.

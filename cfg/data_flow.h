@@ -52,7 +52,7 @@ struct InstructionFlow {
   std::optional<std::uint32_t> stream;  ///< Of its explicit load or store. Prefetches have none.
   std::int64_t offset = 0;  ///< Of that access, in bytes from the stream's lowest, if they are known.
   /// Accesses of any streams with the same `place` lie a constant apart: the difference of their `origin`.
-  std::uint64_t place = 0;
+  std::uint32_t place = 0;
   std::int64_t origin = 0;
   std::optional<std::uint32_t> carried;  ///< The value among whose `instructions` it is.
 };

@@ -1,6 +1,8 @@
 #include "cfg/graph.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -53,6 +55,21 @@ std::vector<Node> immediate_dominators(const Graph& predecessors, std::span<cons
     if (dominator[node] != no_node && dominator[node] != semi[node])
       dominator[node] = dominator[dominator[node]];
   return dominator;
+}
+
+/// Gives each `target` the marks of its `source` until nothing changes. False if that takes too long.
+bool spread_marks(const auto& edges, Node Edge::* source, Node Edge::* target,
+                  std::span<std::uint64_t> marks) {
+  constexpr int most_sweeps = 12;
+  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+    std::uint64_t news = 0;
+    for (const Edge& edge : edges) {
+      news |= marks[edge.*source] & ~marks[edge.*target];
+      marks[edge.*target] |= marks[edge.*source];
+    }
+    if (news == 0) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -141,6 +158,31 @@ std::vector<Node> strong_components(const Graph& graph) {
         visit.lowest = std::min(visit.lowest, place[next]);
       }
     }
+  }
+  return component;
+}
+
+// Every cycle has a node from which an edge leads back. If a word has a bit for each of those, a few sweeps
+// without a branch tell which of them each node follows and precedes.
+std::vector<Node> strong_components(std::size_t node_count, std::span<const Edge> edges) {
+  std::array<Node, 64> turns{};
+  std::size_t turn_count = 0;
+  std::vector<std::uint64_t> before(node_count);
+  for (const Edge& edge : edges) {
+    if (edge.from <= edge.to || before[edge.from] != 0) continue;
+    if (turn_count == turns.size()) return strong_components(Graph(node_count, edges));
+    before[edge.from] = std::uint64_t{1} << turn_count;
+    turns[turn_count++] = edge.from;
+  }
+  std::vector<std::uint64_t> after = before;
+  if (!spread_marks(edges, &Edge::from, &Edge::to, before) ||
+      !spread_marks(std::views::reverse(edges), &Edge::to, &Edge::from, after))
+    return strong_components(Graph(node_count, edges));
+  std::vector<Node> component(node_count);
+  for (Node node = 0; node < node_count; ++node) {
+    const std::uint64_t around = before[node] & after[node];
+    const Node turn = turns[std::countr_zero(around | (std::uint64_t{1} << 63U))];
+    component[node] = around != 0 ? turn : node;
   }
   return component;
 }

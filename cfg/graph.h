@@ -45,6 +45,9 @@ struct DepthFirstSearch {
 
 /// For each node, one node of its strongly connected component, the same for all of them.
 std::vector<Node> strong_components(const Graph& graph);
+/// The same, and far quicker for the dependences of a loop: edges in the order of their ends, of which few
+/// lead to a lower node.
+std::vector<Node> strong_components(std::size_t node_count, std::span<const Edge> edges);
 
 /// Answers in constant time whether every way from a root to one node leads through another.
 class Dominators {

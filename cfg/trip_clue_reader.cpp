@@ -1,5 +1,7 @@
 #include "cfg/trip_clue_reader.h"
 
+#include <ranges>
+
 namespace cqa {
 namespace {
 
@@ -14,27 +16,29 @@ bool makes_fixed_address(const Instruction& instruction) {
 }  // namespace
 
 TripClues TripClueReader::read(const Block& block, Decoder& decoder) {
-  if (by_bytes_.size() > most_remembered) by_bytes_.clear();
-  TripClues clues;
-  const auto add = [&](const Clue& clue) {
-    clues.near.insert(clues.near.begin(), clue.divisors.begin(), clue.divisors.end());
-    clues.has_large_constant |= clue.has_large_constant;
-  };
-  const Bytes code = file_.bytes_at(block.start).first(block.size);
+  if (known_.size() > most_remembered) known_.clear();
+  // The searches come second, so that their cache misses overlap.
+  const Bytes code = file_.bytes_at(block.start);
+  steps_.clear();
   BriefInstruction brief;
-  for (std::size_t offset = 0; offset < code.size(); offset += brief.length) {
-    const Bytes rest = code.subspan(offset);
-    brief = decoder.scan(rest, block.start + offset);
+  for (std::size_t offset = 0; offset < block.size; offset += brief.length) {
+    brief = decoder.scan(code.subspan(offset, block.size - offset), block.start + offset);
     if (brief.flow == Flow::invalid) break;
-    if (brief.flow != Flow::next) continue;
-    const std::string_view bytes(reinterpret_cast<const char*>(rest.data()), brief.length);
-    if (const auto known = by_bytes_.find(bytes); known != by_bytes_.end()) {
-      add(known->second);
-    } else if (const std::optional<Instruction> one = decoder.decode(rest, block.start + offset)) {
-      Clue clue{trip_divisors({&*one, 1}), has_large_constant({&*one, 1}, file_.isa())};
-      add(clue);
-      if (!makes_fixed_address(*one)) by_bytes_.emplace(bytes, std::move(clue));
+    if (brief.flow == Flow::next)
+      known_.expect(steps_.emplace_back(offset, EncodingKey(code.subspan(offset), brief.length)).second);
+  }
+  TripClues clues;
+  for (const auto& [offset, key] : std::views::reverse(steps_)) {
+    Clue clue;
+    if (const Clue* known = known_.find(key)) {
+      clue = *known;
+    } else if (const Instruction* one = decoder.peek(code.subspan(offset), block.start + offset)) {
+      clue = {static_cast<std::uint16_t>(trip_divisor(*one).value_or(0)),
+              has_large_constant(*one, file_.isa())};
+      if (!makes_fixed_address(*one)) known_.set(key, clue);
     }
+    if (clue.divisor != 0) clues.near.push_back(clue.divisor);
+    clues.has_large_constant |= clue.has_large_constant;
   }
   return clues;
 }

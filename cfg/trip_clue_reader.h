@@ -1,9 +1,7 @@
 #pragma once
 
-#include <string_view>
-#include <unordered_map>
-
 #include "cfg/unrolling.h"
+#include "disasm/by_encoding.h"
 
 namespace cqa {
 
@@ -18,12 +16,13 @@ class TripClueReader {
 
  private:
   struct Clue {
-    std::vector<std::uint32_t> divisors;
+    std::uint16_t divisor = 0;  ///< 0 for none.
     bool has_large_constant = false;
   };
 
   const ElfFile& file_;
-  std::unordered_map<std::string_view, Clue> by_bytes_;  ///< The keys point into the file.
+  ByEncoding<Clue> known_;
+  std::vector<std::pair<std::size_t, EncodingKey>> steps_;  ///< Of the block at hand, with their offsets.
 };
 
 }  // namespace cqa

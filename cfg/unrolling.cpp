@@ -159,12 +159,12 @@ std::string trip_evidence(std::uint32_t divisor) {
   return fmt::format("the trip count is split by {}", divisor);
 }
 
-Unrolling scalar_unrolling(const LoopShape& shape, const Counts& counts,
-                           const std::function<TripClues()>& find_clues) {
+Unrolling scalar_unrolling(const LoopShape& shape, const Counts& counts, const FindClues& find_clues) {
   const std::uint32_t copies = shape.copies;
   const std::uint32_t elements = counts.elements == 0 ? copies : counts.elements;
-  const TripClues clues = elements > 1 || copies != 1 ? find_clues() : TripClues{};
-  if (elements > 1 && (has(clues.near, elements) || (copies == elements && has(clues.far, elements))))
+  const TripClues clues = elements > 1 || copies != 1 ? find_clues(ClueRange::near) : TripClues{};
+  if (elements > 1 &&
+      (has(clues.near, elements) || (copies == elements && has(find_clues(ClueRange::all).far, elements))))
     return split_iterations(shape, elements, trip_evidence(elements));
   if (copies == 1) return split_iterations(shape, 1, "its operations are not repeated");
   if (has(counts.counter_steps, 1) && elements != 1 && !has(clues.near, copies))
@@ -191,8 +191,10 @@ std::optional<Unrolling> untyped_unrolling(const LoopShape& shape, const Counts&
 /// A vector loop that is unrolled afterwards has its trip count split twice: by its width, then by its
 /// copies.
 std::optional<std::uint32_t> width_before_unrolling(const LoopShape& shape, std::uint32_t elements,
-                                                    const TripClues& clues) {
-  if (shape.copies <= 2 || !has(clues.near, shape.copies)) return std::nullopt;
+                                                    const std::vector<std::uint32_t>& near,
+                                                    const FindClues& find_clues) {
+  if (shape.copies <= 2 || !has(near, shape.copies)) return std::nullopt;
+  const TripClues clues = find_clues(ClueRange::all);
   for (std::uint32_t width = elements / shape.copies; width > 1; width /= 2) {
     const auto splits = std::ranges::count(clues.near, width) + std::ranges::count(clues.far, width);
     if (splits > (width == shape.copies ? 1 : 0)) return width;
@@ -201,7 +203,8 @@ std::optional<std::uint32_t> width_before_unrolling(const LoopShape& shape, std:
 }
 
 std::optional<Unrolling> vector_unrolling(const LoopShape& shape, const Counts& counts,
-                                          const TripClues& clues) {
+                                          const FindClues& find_clues) {
+  TripClues clues = find_clues(ClueRange::near);
   if (!counts.is_typed) return untyped_unrolling(shape, counts, clues);
   const std::uint32_t elements = counts.elements == 0 ? counts.lanes * shape.copies : counts.elements;
   if (shape.scalable) {
@@ -212,7 +215,8 @@ std::optional<Unrolling> vector_unrolling(const LoopShape& shape, const Counts& 
       if (step > 1 && elements % step == 0) return split_iterations(shape, step, "from its counter's step");
     return split_iterations(shape, elements, "it goes by the step of the addresses", counts.shuffles);
   }
-  if (const std::optional<std::uint32_t> width = width_before_unrolling(shape, elements, clues))
+  if (const std::optional<std::uint32_t> width =
+          width_before_unrolling(shape, elements, clues.near, find_clues))
     return split_iterations(shape, *width * shape.copies,
                             trip_evidence(*width) + ", and again for unrolling");
   if (has(clues.near, elements)) return split_iterations(shape, elements, trip_evidence(elements));
@@ -222,6 +226,7 @@ std::optional<Unrolling> vector_unrolling(const LoopShape& shape, const Counts& 
     if (elements % divisor == 0 && elements / divisor <= largest_record)
       return split_iterations(shape, divisor, trip_evidence(divisor));
   }
+  clues = find_clues(ClueRange::all);
   if (has(clues.far, elements)) return split_iterations(shape, elements, trip_evidence(elements));
   if (elements > 2 && has(counts.counter_steps, elements) && counts.unit_bytes != elements)
     return split_iterations(shape, elements, fmt::format("its counter steps by {}", elements));
@@ -235,39 +240,32 @@ std::optional<Unrolling> vector_unrolling(const LoopShape& shape, const Counts& 
 
 }  // namespace
 
-std::vector<std::uint32_t> trip_divisors(std::span<const Instruction> instructions) {
-  std::vector<std::uint32_t> divisors;
-  const auto add = [&](std::int64_t bits) {
-    if (bits > 0 && bits < static_cast<int>(std::bit_width(most_iterations))) divisors.push_back(1U << bits);
+std::optional<std::uint32_t> trip_divisor(const Instruction& one) {
+  const auto power = [](std::int64_t bits) {
+    return bits > 0 && bits < static_cast<int>(std::bit_width(most_iterations)) ? std::optional(1U << bits)
+                                                                                : std::nullopt;
   };
-  for (const Instruction& one : std::views::reverse(instructions)) {
-    if (one.packed) continue;
-    // Left shifts have a computation. A shift by 1 need not spell its count.
-    if (one.operation == Operation::shift && !one.computation)
-      add(one.immediate.value_or(one.reads.size() == 1 ? 1 : 0));
-    if (!one.computation) continue;
-    // A mask that is too wide for an immediate is loaded first.
-    const auto constant = static_cast<std::uint64_t>(one.computation->constant);
-    if (one.computation->term_count == 0 && std::has_single_bit(constant + (constant & -constant)) &&
-        std::popcount(constant) > 32)
-      add(std::countr_zero(constant));
-    if (!one.immediate || one.operation != Operation::logic) continue;
-    // Either `n & -8`, of which a known range may have cleared the top bits, or `n & 7`.
-    const std::uint64_t mask = one.computation->mask;
-    if (std::popcount(mask) > 16)
-      add(std::countr_zero(mask));
-    else if (std::has_single_bit(mask + 1))
-      add(std::countr_one(mask));
-  }
-  return divisors;
+  if (one.packed) return std::nullopt;
+  // Left shifts have a computation. A shift by 1 need not spell its count.
+  if (!one.computation)
+    return one.operation == Operation::shift ? power(one.immediate.value_or(one.reads.size() == 1 ? 1 : 0))
+                                             : std::nullopt;
+  // A mask that is too wide for an immediate is loaded first.
+  const auto constant = static_cast<std::uint64_t>(one.computation->constant);
+  if (one.computation->term_count == 0 && std::has_single_bit(constant + (constant & -constant)) &&
+      std::popcount(constant) > 32)
+    return power(std::countr_zero(constant));
+  if (!one.immediate || one.operation != Operation::logic) return std::nullopt;
+  // Either `n & -8`, of which a known range may have cleared the top bits, or `n & 7`.
+  const std::uint64_t mask = one.computation->mask;
+  if (std::popcount(mask) > 16) return power(std::countr_zero(mask));
+  return std::has_single_bit(mask + 1) ? power(std::countr_one(mask)) : std::nullopt;
 }
 
-bool has_large_constant(std::span<const Instruction> instructions, Isa isa) {
+bool has_large_constant(const Instruction& one, Isa isa) {
   constexpr std::int64_t few_iterations = 48;
-  return std::ranges::any_of(instructions, [&](const Instruction& one) {
-    return one.computation && one.computation->destination != stack_pointer(isa) &&
-           (one.computation->constant > few_iterations || one.computation->constant < -few_iterations);
-  });
+  return one.computation && one.computation->destination != stack_pointer(isa) &&
+         (one.computation->constant > few_iterations || one.computation->constant < -few_iterations);
 }
 
 Unrolling split_iterations(const LoopShape& shape, std::uint32_t iterations, std::string evidence,
@@ -280,7 +278,7 @@ Unrolling split_iterations(const LoopShape& shape, std::uint32_t iterations, std
 }
 
 LoopShape shape_of(const LoopBody& body, const DataFlow& flow, std::span<const Site> sites,
-                   const std::function<TripClues()>& find_clues) {
+                   const FindClues& find_clues) {
   LoopShape shape;
   Counts counts;
   count_instructions(body, flow, sites, shape, counts);
@@ -292,7 +290,7 @@ LoopShape shape_of(const LoopBody& body, const DataFlow& flow, std::span<const S
     const std::uint32_t vectors = counts.is_typed ? counts.elements / counts.lanes : counts.elements;
     shape.copies = std::gcd(shape.copies, std::max(vectors, 1U));
   }
-  shape.unrolling = shape.is_vector ? vector_unrolling(shape, counts, find_clues())
+  shape.unrolling = shape.is_vector ? vector_unrolling(shape, counts, find_clues)
                                     : scalar_unrolling(shape, counts, find_clues);
   return shape;
 }

@@ -39,25 +39,29 @@ struct LoopShape {
   }
 };
 
-/// The powers of two by which `instructions` divide or round a number, the last one first.
-std::vector<std::uint32_t> trip_divisors(std::span<const Instruction> instructions);
+/// The power of two by which the instruction divides or rounds a number.
+std::optional<std::uint32_t> trip_divisor(const Instruction& one);
 
-/// Whether `instructions` hold a number that could be a loop's fixed length.
-bool has_large_constant(std::span<const Instruction> instructions, Isa isa);
+/// Whether it holds a number that could be a loop's fixed length.
+bool has_large_constant(const Instruction& one, Isa isa);
 
 struct TripClues {
-  std::vector<std::uint32_t> near;       ///< trip_divisors() of the blocks that lead straight into the loop.
+  std::vector<std::uint32_t>
+      near;  ///< The divisors in the blocks that lead straight into the loop, last first.
   std::vector<std::uint32_t> far;        ///< Of those before them.
   std::vector<std::uint32_t> of_others;  ///< Of those before another loop, which they may be meant for.
   bool has_large_constant = false;
 };
 
+/// Reading clues is slow, and the near ones settle most loops.
+enum class ClueRange : std::uint8_t { near, all };
+using FindClues = std::function<TripClues(ClueRange)>;
+
 constexpr unsigned shortest_vector_bits = 128;
 
-/// `flow` is for `shortest_vector_bits`. `sites` is parallel to the body's instructions. Most scalar loops
-/// need no clues.
+/// `flow` is for `shortest_vector_bits`. `sites` is parallel to the body's instructions.
 LoopShape shape_of(const LoopBody& body, const DataFlow& flow, std::span<const Site> sites,
-                   const std::function<TripClues()>& find_clues);
+                   const FindClues& find_clues);
 
 /// How many times the work of `narrow` that of `wide` is, if all kinds of work agree on that.
 std::optional<double> work_ratio(const LoopShape& wide, const LoopShape& narrow);

@@ -13,7 +13,10 @@ std::vector<Instruction> Decoder::decode_all(Bytes code, Address address) {
 }
 
 void Decoder::append_all(Bytes code, Address address, std::vector<Instruction>& instructions) {
-  while (!code.empty() && append(code, address, instructions)) {
+  while (!code.empty()) {
+    std::optional<Instruction> instruction = decode(code, address);
+    if (!instruction) return;
+    instructions.push_back(*std::move(instruction));
     code = code.subspan(instructions.back().length);
     address = instructions.back().end();
   }
@@ -22,13 +25,6 @@ void Decoder::append_all(Bytes code, Address address, std::vector<Instruction>& 
 const Instruction* Decoder::peek(Bytes code, Address address) {
   peeked_ = decode(code, address);
   return peeked_ ? &*peeked_ : nullptr;
-}
-
-bool Decoder::append(Bytes code, Address address, std::vector<Instruction>& instructions) {
-  std::optional<Instruction> instruction = decode(code, address);
-  if (!instruction) return false;
-  instructions.push_back(*std::move(instruction));
-  return true;
 }
 
 std::unique_ptr<Decoder> make_decoder(Isa isa) {

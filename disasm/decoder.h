@@ -21,15 +21,11 @@ class Decoder {
   /// Decodes `code` up to its end, or to the first bytes that are no instruction.
   std::vector<Instruction> decode_all(Bytes code, Address address);
   /// The same, onto the end of `instructions`.
-  void append_all(Bytes code, Address address, std::vector<Instruction>& instructions);
+  virtual void append_all(Bytes code, Address address, std::vector<Instruction>& instructions);
 
   /// An instruction with the bytes that `code` starts with, which need not lie at `address`: its own address
   /// and its target may be those of another. Null if they are no instruction. Valid until the next call.
   virtual const Instruction* peek(Bytes code, Address address);
-
- protected:
-  /// Returns false if the bytes are no instruction.
-  virtual bool append(Bytes code, Address address, std::vector<Instruction>& instructions);
 
  private:
   std::optional<Instruction> peeked_;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <ranges>
-#include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace cqa {
 
@@ -18,12 +20,13 @@ struct Fingerprint {
 /// Values count by their bytes. Padding could make equal ones differ, though never different ones equal.
 class Fingerprinter {
  public:
-  explicit Fingerprinter(std::size_t expected_bytes = 256) { bytes_.reserve(expected_bytes); }
+  explicit Fingerprinter(std::size_t expected_bytes = 256) { grow(expected_bytes); }
 
   template <typename... Values>
     requires(std::is_trivially_copyable_v<Values> && ...)
   void add(const Values&... values) {
-    (bytes_.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+    std::uint8_t* next = extend((sizeof values + ...));
+    ((std::memcpy(next, &values, sizeof values), next += sizeof values), ...);
   }
 
   /// With their number, so that the end of one list cannot pass for the start of the next.
@@ -31,14 +34,27 @@ class Fingerprinter {
     requires std::is_trivially_copyable_v<std::ranges::range_value_t<Values>>
   void add_all(const Values& values) {
     add(values.size());
-    if (!values.empty())
-      bytes_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data()));
+    const std::size_t size = values.size() * sizeof(*values.data());
+    constexpr std::size_t longest_copied = 256;
+    if (size > longest_copied)
+      add(hash(values.data(), size));
+    else if (size != 0)
+      std::memcpy(extend(size), values.data(), size);
   }
 
-  Fingerprint finish() const;
+  /// Of all that was added so far.
+  Fingerprint finish() const { return hash(bytes_.data(), used_); }
 
  private:
-  std::string bytes_;
+  static Fingerprint hash(const void* data, std::size_t size);
+  std::uint8_t* extend(std::size_t count) {
+    if (count > bytes_.size() - used_) grow(count);
+    return bytes_.data() + std::exchange(used_, used_ + count);
+  }
+  void grow(std::size_t count);
+
+  std::vector<std::uint8_t> bytes_;
+  std::size_t used_ = 0;
 };
 
 }  // namespace cqa

@@ -86,9 +86,10 @@ constexpr bool is_floating_point(ElementType type) {
   return type >= ElementType::f16;
 }
 
+inline constexpr auto bits_by_element = std::to_array<std::uint32_t>({0, 8, 16, 32, 64, 16, 16, 32, 64, 80});
+
 constexpr std::uint32_t element_bits(ElementType type) {
-  constexpr auto bits = std::to_array<std::uint32_t>({0, 8, 16, 32, 64, 16, 16, 32, 64, 80});
-  return bits[static_cast<std::size_t>(type)];
+  return bits_by_element[static_cast<std::size_t>(type)];
 }
 
 /// Why an instruction reads or writes a register. Latency depends on it.
@@ -206,13 +207,39 @@ enum class Idiom : std::uint8_t {
 /// LLVM's own record, which only disasm/ and uarch-models/ look into.
 struct MachineInstruction;
 
+/// What an instruction is called.
+struct InstructionNames {
+  /// The keys by which model files name an instruction (docs/model-files.md): "vaddpd" and "ymm,ymm,m256".
+  std::string mnemonic;
+  std::string shape;
+  std::string text;
+  bool text_lacks_target = false;  ///< So that all jumps of a kind can share it.
+  std::shared_ptr<const MachineInstruction> machine;
+};
+
+inline const InstructionNames no_names;
+
+/// Millions of these are copied and walked over, so what most passes read comes first, and copies share their
+/// names.
 struct Instruction {
   Address address = 0;
   std::array<std::uint8_t, 15> encoding{};
   std::uint8_t length = 0;
   Flow flow = Flow::next;
   Condition condition = Condition::none;
-  Address target = 0;  ///< As in BriefInstruction.
+
+  Operation operation = Operation::unknown;
+  ElementType element =
+      ElementType::none;  ///< Of the result; `none` for untyped data, as in `vpxor` or `ldr q0`.
+  bool packed = false;    ///< Works on several elements, or on a whole vector register.
+  bool masked = false;    ///< Lanes may be switched off, so counts are upper bounds.
+  Idiom idiom = Idiom::none;
+  /// How many registers the x87 stack grows by. `reads` count from the old top, `writes` from the new one.
+  std::int8_t x87_push = 0;
+  Scalable lanes{1, false};  ///< 1 for scalar and for untyped work.
+  Scalable data_bits;        ///< The width worked on: 64 for `addsd`, 256 for `vaddpd %ymm`.
+  Scalable flops;
+  ExtensionSet extensions;  ///< What a core needs to run it.
 
   /// Without the zero register, the program counter, and control and segment registers. A register that is
   /// read for two reasons is listed twice. The main result is the first write; flags come last.
@@ -220,27 +247,20 @@ struct Instruction {
   RegisterOperands writes;
   /// Only a few have two accesses: `movs`, `push (%rax)`, `call *(%rax)`. The explicit one comes first.
   InlineList<MemoryAccess, 1> accesses;
+  Address target = 0;  ///< As in BriefInstruction.
   std::optional<std::int64_t> immediate;
   std::optional<Computation> computation;
-  /// How many registers the x87 stack grows by. `reads` count from the old top, `writes` from the new one.
-  std::int8_t x87_push = 0;
 
-  Operation operation = Operation::unknown;
-  ElementType element =
-      ElementType::none;     ///< Of the result; `none` for untyped data, as in `vpxor` or `ldr q0`.
-  Scalable lanes{1, false};  ///< 1 for scalar and for untyped work.
-  Scalable data_bits;        ///< The width worked on: 64 for `addsd`, 256 for `vaddpd %ymm`.
-  bool packed = false;       ///< Works on several elements, or on a whole vector register.
-  bool masked = false;       ///< Lanes may be switched off, so counts are upper bounds.
-  Scalable flops;
-  Idiom idiom = Idiom::none;
-  ExtensionSet extensions;  ///< What a core needs to run it.
+  // Both are set by set_names().
+  std::uint64_t form_hash = 0;  ///< Stands for the mnemonic and the shape.
+  std::shared_ptr<const InstructionNames> shared_names;
 
-  std::string text;  ///< For people: AT&T or Arm syntax, with branch targets as addresses.
-  /// The keys by which model files name an instruction (docs/model-files.md): "vaddpd" and "ymm,ymm,m256".
-  std::string mnemonic;
-  std::string shape;
-  std::shared_ptr<const MachineInstruction> machine;
+  void set_names(InstructionNames names);
+  const InstructionNames& names() const { return shared_names ? *shared_names : no_names; }
+  const std::string& mnemonic() const { return names().mnemonic; }
+  const std::string& shape() const { return names().shape; }
+  /// For people: AT&T or Arm syntax, with branch targets as addresses.
+  std::string text() const;
 
   Address end() const { return address + length; }
   Bytes bytes() const { return {encoding.data(), length}; }

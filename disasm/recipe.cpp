@@ -128,7 +128,7 @@ const RegisterForm* shared_register_form(Isa isa, const Instruction& instruction
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::string>, std::optional<RegisterForm>> known;
   const std::scoped_lock lock(mutex);
-  const auto [entry, is_new] = known.try_emplace({instruction.mnemonic, instruction.shape});
+  const auto [entry, is_new] = known.try_emplace({instruction.mnemonic(), instruction.shape()});
   if (is_new) {
     entry->second =
         with_register_operand(isa, instruction, unused_register(instruction, RegisterFile::general),

@@ -4,12 +4,14 @@
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 namespace cqa {
 namespace {
 
 std::string x86_general_name(Register reg) {
-  constexpr auto legacy = std::to_array<std::string_view>({"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"});
+  static constexpr auto legacy =
+      std::to_array<std::string_view>({"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"});
   if (reg.index >= legacy.size()) {
     const std::string_view suffix = reg.bits == 8 ? "b" : reg.bits == 16 ? "w" : reg.bits == 32 ? "d" : "";
     return fmt::format("r{}{}", reg.index, suffix);
@@ -63,6 +65,18 @@ bool is_caller_saved(Isa isa, Register reg) {
   }
   if (reg.file == RegisterFile::general) return reg.index < 19 || reg.index == 30;
   return reg.file != RegisterFile::vector || reg.index < 8 || reg.index > 15;
+}
+
+std::span<const Register> caller_saved_registers(Isa isa) {
+  const auto list = [](Isa of) {
+    std::vector<Register> registers;
+    for (unsigned slot = 0; slot < Register::slot_count; ++slot)
+      if (is_caller_saved(of, Register::in_slot(slot))) registers.push_back(Register::in_slot(slot));
+    return registers;
+  };
+  static const std::vector<Register> of_x86_64 = list(Isa::x86_64);
+  static const std::vector<Register> of_aarch64 = list(Isa::aarch64);
+  return isa == Isa::x86_64 ? of_x86_64 : of_aarch64;
 }
 
 std::string register_name(Isa isa, Register reg) {

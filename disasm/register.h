@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "results/basics.h"
@@ -27,6 +28,9 @@ struct Register {
 
   /// A dense number below `slot_count`, the same for all views of one register.
   unsigned slot() const { return (static_cast<unsigned>(file) * per_file) + index; }
+  static Register in_slot(unsigned slot) {
+    return {static_cast<RegisterFile>(slot / per_file), static_cast<std::uint8_t>(slot % per_file)};
+  }
   explicit operator bool() const { return file != RegisterFile::none; }
   bool operator==(const Register&) const = default;
 };
@@ -36,6 +40,8 @@ Register frame_pointer(Isa isa);
 
 /// Whether the calling convention lets a called function change the register.
 bool is_caller_saved(Isa isa, Register reg);
+/// All of those, one for each slot.
+std::span<const Register> caller_saved_registers(Isa isa);
 
 /// As the assembler spells it, without a `%`.
 std::string register_name(Isa isa, Register reg);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ranges>
 #include <set>
-#include <unordered_set>
+#include <utility>
 
 #include "cfg/block_graph.h"
 #include "cfg/size_limits.h"
@@ -53,14 +53,15 @@ class ForwardFlow {
       : function_(function),
         graph_(block_graph(function)),
         predecessors_(graph_.reversed()),
-        positions_(graph_.size()) {
+        positions_(graph_.size()),
+        found_by_(graph_.size()) {
     std::vector<Node> roots{function.block_at(function.entry).value_or(0)};
     for (Node block = 0; block < graph_.size(); ++block) roots.push_back(block);
     std::uint32_t position = graph_.size();
     for (const Node block : DepthFirstSearch(graph_, roots).postorder) positions_[block] = --position;
   }
 
-  void place(Candidate& candidate) const {
+  void place(Candidate& candidate) {
     candidate.position = positions_[candidate.loop->header_block];
     const std::vector<Node> ahead = search(graph_, candidate.loop->header_block, blocks_searched_ahead,
                                            [&](Node from, Node to) { return is_forward(from, to); });
@@ -71,7 +72,7 @@ class ForwardFlow {
   }
 
   /// The blocks before `loop`, nearest first.
-  std::vector<Node> before(const Loop& loop) const {
+  std::vector<Node> before(const Loop& loop) {
     return search(predecessors_, loop.header_block, blocks_searched_back,
                   [&](Node to, Node from) { return is_forward(from, to); });
   }
@@ -79,12 +80,14 @@ class ForwardFlow {
  private:
   bool is_forward(Node from, Node to) const { return positions_[from] < positions_[to]; }
 
-  static std::vector<Node> search(const Graph& graph, Node start, std::size_t limit, const auto& follows) {
+  std::vector<Node> search(const Graph& graph, Node start, std::size_t limit, const auto& follows) {
     std::vector<Node> found{start};
-    std::unordered_set<Node> seen{start};
+    found.reserve(blocks_searched_back + 8);
+    found_by_[start] = ++searches_;
     for (std::size_t i = 0; i < found.size() && found.size() <= limit; ++i)
       for (const Node next : graph[found[i]])
-        if (follows(found[i], next) && seen.insert(next).second) found.push_back(next);
+        if (follows(found[i], next) && std::exchange(found_by_[next], searches_) != searches_)
+          found.push_back(next);
     found.erase(found.begin());
     return found;
   }
@@ -93,6 +96,8 @@ class ForwardFlow {
   Graph graph_;
   Graph predecessors_;
   std::vector<std::uint32_t> positions_;  ///< By block, in reverse postorder.
+  std::vector<std::uint32_t> found_by_;   ///< By block: the number of the latest search that came to it.
+  std::uint32_t searches_ = 0;
 };
 
 class CandidateReader {
@@ -110,18 +115,19 @@ class CandidateReader {
     std::vector<Site> sites(body.instructions.size());
     for (std::size_t i = 0; candidate.source && i < sites.size(); ++i)
       sites[i] = module_.debug().site_at(body.instructions[i].address);
-    candidate.shape = shape_of(body, *memo_.data_flow(body, fingerprint_of(body), shortest_vector_bits),
-                               sites, [&] { return clues_for(loop); });
+    candidate.shape = shape_of(body, memo_.data_flow(body, fingerprint_of(body), shortest_vector_bits)->flow,
+                               sites, [&](ClueRange range) { return clues_for(loop, range); });
     candidate.width = {candidate.shape.is_vector, candidate.shape.iterations()};
     return candidate;
   }
 
  private:
-  TripClues clues_for(const Loop& loop) {
+  TripClues clues_for(const Loop& loop, ClueRange range) {
     TripClues clues;
     std::size_t distance = 0;
     bool is_past_loop = false;
     for (const Node block : flow_.before(loop)) {
+      if (range == ClueRange::near && (is_past_loop || distance == near_blocks)) break;
       const LoopId around = function_.blocks[block].loop;
       if (around != no_loop && module_.program().loops[around].innermost()) {
         is_past_loop = true;

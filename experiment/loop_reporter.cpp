@@ -148,11 +148,11 @@ const std::vector<std::optional<double>>& LoopReporter::cycles_of(LoopId id) {
   if (is_new) {
     const std::span<const double> block_samples = block_samples_of(id);
     const std::shared_ptr<const LoopBody> body = bodies_->body_of(id, block_samples);
-    known->second =
-        cycles_by_core(analyser_->analyse(*body, {.block_samples = block_samples,
-                                                  .instruction_timings = false,
-                                                  .cycles_only = true,
-                                                  .errno_blocks = errno_blocks_of(module_, *body)}));
+    known->second = cycles_by_core(analyser_->analyse(*body, {.block_samples = block_samples,
+                                                              .instruction_timings = false,
+                                                              .cycles_only = true,
+                                                              .errno_blocks = errno_blocks_of(module_, *body),
+                                                              .assembly_text = false}));
   }
   return known->second;
 }
@@ -193,7 +193,8 @@ void LoopReporter::analyse(LoopReport& report, const LoopBody& body, std::span<c
                                               .loads = loads,
                                               .block_counts = counts.executions,
                                               .cycles_only = wants_cycles_only(head_),
-                                              .errno_blocks = errno_blocks_of(module_, body)});
+                                              .errno_blocks = errno_blocks_of(module_, body),
+                                              .assembly_text = with_assembly || keeps_assembly_text_});
   if (report.source_loop) {
     GroupMember& own = report.source_loop->members[report.source_loop->own_index];
     own.paces = paces_of(own, member_cycles_[report.id] = cycles_by_core(report.analysis));

@@ -32,6 +32,9 @@ class LoopReporter {
                const Coverage* coverage, const ModuleRun* run = nullptr,
                std::shared_ptr<AnalysisMemo> memo = nullptr);
 
+  /// Otherwise only a report that shows its assembly has the text of that.
+  void keep_assembly_text() { keeps_assembly_text_ = true; }
+
   LoopReport report(LoopId id);
   /// Whether the loop leads its group. Not for a listing.
   bool is_main_loop(LoopId id) { return groups_ && groups_->group_of(id).front().id == id; }
@@ -64,6 +67,7 @@ class LoopReporter {
   std::span<const CoreModel> cores_;
   std::optional<LoopGroups> groups_;
   std::unordered_map<LoopId, std::vector<std::optional<double>>> member_cycles_;  ///< By core.
+  bool keeps_assembly_text_ = false;
 };
 
 }  // namespace cqa

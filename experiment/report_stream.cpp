@@ -24,7 +24,7 @@ constexpr std::size_t batches_in_flight_per_thread = 16;
 /// What stops the first loop, if no loop of the batch has a prediction on any core.
 std::optional<Unrunnable> obstacle_of(std::span<const LoopReport> batch) {
   const auto is_unpredictable = [](const LoopReport& loop) {
-    const std::vector<CorePrediction>& cores = loop.analysis.cores;
+    const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
     return !cores.empty() &&
            std::ranges::none_of(cores, [](const CorePrediction& core) { return core.cycles.has_value(); });
   };
@@ -45,6 +45,17 @@ struct RenderedBatch {
   std::optional<Unrunnable> obstacle;
 };
 
+/// By thread, then by module.
+using Reporters = tbb::enumerable_thread_specific<std::map<std::uint32_t, LoopReporter>>;
+
+/// Freeing their caches would add a twentieth to the time of a large report, and mostly the program ends
+/// next. So only the next report frees them.
+Reporters& fresh_reporters() {
+  static auto* const reporters = new Reporters;
+  reporters->clear();
+  return *reporters;
+}
+
 /// The loops of a function share work, so one thread takes all that follow each other.
 std::size_t end_of_function(std::span<const StudiedModule> modules, std::span<const CodeRef> loops,
                             std::size_t count) {
@@ -62,7 +73,7 @@ std::size_t end_of_function(std::span<const StudiedModule> modules, std::span<co
 std::optional<Unrunnable> stream_reports(std::span<const StudiedModule> modules, const CodeLists& code,
                                          const ReportHead& head, std::span<const CoreModel> cores,
                                          const RenderReports& render, const WriteText& write) {
-  tbb::enumerable_thread_specific<std::map<std::uint32_t, LoopReporter>> reporters;
+  Reporters& reporters = fresh_reporters();
   const auto memo = std::make_shared<AnalysisMemo>();
   const bool is_listing = head.depth == ReportDepth::listing;
   const auto batches_in_flight = (is_listing ? 2 : batches_in_flight_per_thread) *

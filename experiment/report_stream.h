@@ -46,7 +46,7 @@ using RenderReports = std::function<std::string(std::span<const LoopReport> batc
 using WriteText = std::function<void(std::string_view text)>;
 
 /// Analyses the loops, and then the functions, a few batches at a time. If not one of them can be predicted,
-/// returns what stands in the way of the first.
+/// returns what stands in the way of the first. Only one call may run at a time.
 std::optional<Unrunnable> stream_reports(std::span<const StudiedModule> modules, const CodeLists& code,
                                          const ReportHead& head, std::span<const CoreModel> cores,
                                          const RenderReports& render, const WriteText& write);

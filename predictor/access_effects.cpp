@@ -26,9 +26,10 @@ std::vector<AccessEffects> find_access_effects(const Trace& trace,
                                                const std::vector<AddressSequence>& sequences,
                                                const CoreModel& core) {
   const MemoryModel& memory = core.memory;
-  std::vector<double> commits(sequences.size());
-  if (!memory.commit_uops.empty())
-    commits = commit_shares(sequences, memory.stores_per_commit, memory.store_split_boundary);
+  const std::vector<double> commits =
+      memory.commit_uops.empty()
+          ? std::vector<double>(sequences.size())
+          : commit_shares(sequences, memory.stores_per_commit, memory.store_split_boundary);
 
   std::vector<AccessEffects> all(trace.size());
   for (std::size_t index = 0; index < sequences.size(); ++index) {

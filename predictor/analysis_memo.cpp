@@ -24,6 +24,16 @@ std::size_t bytes_of(const CorePrediction& core) {
   return bytes;
 }
 
+std::size_t bytes_of(const KnownLoop& loop) {
+  std::size_t bytes = sizeof loop + bytes_of(loop.analysis.paths) + bytes_of(loop.analysis.caveats, 128);
+  for (const CorePrediction& core : loop.analysis.cores) bytes += bytes_of(core);
+  return bytes;
+}
+
+Fingerprint variant_of(Fingerprint key, unsigned number) {
+  return {key.low + number, key.high};
+}
+
 bool is_scalable(const Instruction& instruction) {
   const auto scales = [](const MemoryAccess& access) {
     return access.size.scalable || access.displacement_is_scalable;
@@ -42,25 +52,35 @@ AnalysisMemo::AnalysisMemo()
 
 AnalysisMemo::~AnalysisMemo() = default;
 
-std::shared_ptr<const DataFlow> AnalysisMemo::data_flow(const LoopBody& body, Fingerprint code,
-                                                        unsigned vector_bits) {
+std::shared_ptr<const KnownFlow> AnalysisMemo::data_flow(const LoopBody& body, const BodyFingerprint& code,
+                                                         unsigned vector_bits) {
   const bool length_matters =
-      std::ranges::any_of(body.instructions, is_scalable) || std::ranges::any_of(body.prologue, is_scalable);
-  Fingerprinter print;
-  print.add(code, length_matters ? vector_bits : 0);
-  const Fingerprint key = print.finish();
+      body.isa == Isa::aarch64 && (std::ranges::any_of(body.instructions, is_scalable) ||
+                                   std::ranges::any_of(body.prologue, is_scalable));
+  const Fingerprint key = variant_of(code.with_prologue, length_matters ? vector_bits : 0);
   if (auto known = flows_.find(key)) return std::move(*known);
-  auto flow = std::make_shared<const DataFlow>(analyse_data_flow(body, vector_bits));
-  flows_.remember(key, flow,
-                  sizeof *flow + bytes_of(flow->instructions, 4) + bytes_of(flow->streams, 48) +
-                      bytes_of(flow->carried, 32));
-  return flow;
+  const auto known = std::make_shared<KnownFlow>(analyse_data_flow(body, vector_bits));
+  const DataFlow& flow = known->flow;
+  known->fingerprint = fingerprint_of(flow);
+  flows_.remember(key, known,
+                  sizeof *known + bytes_of(flow.instructions, 4) + bytes_of(flow.streams, 48) +
+                      bytes_of(flow.carried, 32));
+  return known;
 }
 
-void AnalysisMemo::remember_loop(Fingerprint key, const std::shared_ptr<const KnownLoop>& loop) {
-  std::size_t bytes = sizeof *loop + bytes_of(loop->analysis.paths) + bytes_of(loop->analysis.caveats, 128);
-  for (const CorePrediction& core : loop->analysis.cores) bytes += bytes_of(core);
-  loops_.remember(key, loop, bytes);
+std::shared_ptr<const KnownLoop> AnalysisMemo::loop(
+    Fingerprint key, const std::function<bool(const KnownLoop&)>& fits,
+    const std::function<std::shared_ptr<const KnownLoop>()>& make) {
+  constexpr unsigned most_variants = 32;
+  for (unsigned variant = 0; variant < most_variants; ++variant) {
+    std::shared_ptr<const KnownLoop> known = loops_.find(variant_of(key, variant)).value_or(nullptr);
+    if (known && !fits(*known)) continue;
+    if (known) return known;
+    known = make();
+    loops_.remember(variant_of(key, variant), known, bytes_of(*known));
+    return known;
+  }
+  return make();
 }
 
 }  // namespace cqa

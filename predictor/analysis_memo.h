@@ -2,6 +2,7 @@
 // once for each core type or template instance, and different loops often look alike to the simulation.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -15,10 +16,19 @@ namespace cqa {
 
 struct SimulationResult;
 
+struct KnownFlow {
+  DataFlow flow;
+  Fingerprint fingerprint;
+};
+
 /// An analysis without what names its place: the assembly and the blocks of the paths.
 struct KnownLoop {
   LoopAnalysis analysis;
   std::vector<std::unique_ptr<WhatIfAnswers>> what_ifs;  ///< By core.
+  // Which copies of the loop it holds for.
+  Alignments alignments;
+  Fingerprint with_prologue;   ///< Of the body that was analysed.
+  bool needs_prologue = true;  ///< That showed something about its addresses.
 };
 
 /// Safe to share between threads. It tells cores apart by their addresses, so it must not outlive them.
@@ -28,18 +38,17 @@ class AnalysisMemo {
   ~AnalysisMemo();
 
   /// `code` is the fingerprint of `body`.
-  std::shared_ptr<const DataFlow> data_flow(const LoopBody& body, Fingerprint code, unsigned vector_bits);
+  std::shared_ptr<const KnownFlow> data_flow(const LoopBody& body, const BodyFingerprint& code,
+                                             unsigned vector_bits);
 
-  /// Null if it is not known.
-  std::shared_ptr<const KnownLoop> find_loop(Fingerprint key) const {
-    return loops_.find(key).value_or(nullptr);
-  }
-  void remember_loop(Fingerprint key, const std::shared_ptr<const KnownLoop>& loop);
+  /// The first of the analyses under `key` that `fits`. If there is none, it is made and remembered.
+  std::shared_ptr<const KnownLoop> loop(Fingerprint key, const std::function<bool(const KnownLoop&)>& fits,
+                                        const std::function<std::shared_ptr<const KnownLoop>()>& make);
 
   Memo<SimulationResult>& simulations() { return *simulations_; }
 
  private:
-  Memo<std::shared_ptr<const DataFlow>> flows_;
+  Memo<std::shared_ptr<const KnownFlow>> flows_;
   Memo<std::shared_ptr<const KnownLoop>> loops_;
   std::unique_ptr<Memo<SimulationResult>> simulations_;
 };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "predictor/alignments.h"
 #include "predictor/simulation.h"
 #include "predictor/uop_graph.h"
 #include "results/prediction.h"
@@ -14,8 +15,13 @@ namespace cqa {
 /// Whether to fill in Bound::detail and Bound::instructions. What-ifs need only names and cycles.
 enum class Explanation : std::uint8_t { none, full };
 
+struct FrontEndBound {
+  Bound bound;
+  Shifts shifts = any_shift;  ///< That leave it as it is. No other bound depends on the code's address.
+};
+
 /// Fetching, decoding and renaming.
-Bound front_end_bound(const UopGraph& graph, Explanation explanation);
+FrontEndBound front_end_bound(const UopGraph& graph, Explanation explanation);
 
 /// One for each kind of port that is used, and for the dividers.
 std::vector<Bound> port_bounds(const UopGraph& graph, Explanation explanation);

@@ -32,23 +32,33 @@ std::vector<double> commit_shares(const std::vector<AddressSequence>& sequences,
                                   unsigned split_boundary) {
   constexpr unsigned iterations = 16;
   std::vector<double> shares(sequences.size());
+  struct Store {
+    const AddressSequence* sequence;
+    double* share;
+    bool may_split;
+  };
+  std::vector<Store> stores;
+  stores.reserve(sequences.size());
+  for (std::size_t index = 0; index < sequences.size(); ++index) {
+    const AddressSequence& sequence = sequences[index];
+    if (sequence.access->stores)
+      stores.push_back(
+          {&sequence, &shares[index], split_boundary < line_bytes && may_split(sequence, split_boundary)});
+  }
   std::uint64_t open_line = 0;
   unsigned room = 0;
   for (std::uint64_t iteration = 0; iteration < iterations; ++iteration) {
-    for (std::size_t index = 0; index < sequences.size(); ++index) {
-      const AddressSequence& store = sequences[index];
-      if (!store.access->stores) continue;
+    for (const Store& store : stores) {
       const auto open_turn = [&](std::uint64_t address) {
-        shares[index] += 1.0 / iterations;
+        *store.share += 1.0 / iterations;
         open_line = address / line_bytes;
         room = stores_per_commit;
       };
-      const std::uint64_t first = store.current + (iteration * (store.current - store.previous));
-      const std::uint64_t last = first + store.size - 1;
+      const AddressSequence& sequence = *store.sequence;
+      const std::uint64_t first = sequence.current + (iteration * (sequence.current - sequence.previous));
       if (room == 0 || first / line_bytes != open_line) open_turn(first);
-      if (split_boundary < line_bytes && may_split(store, split_boundary) &&
-          first / split_boundary != last / split_boundary)
-        open_turn(last);
+      if (store.may_split && (first % split_boundary) + sequence.size > split_boundary)
+        open_turn(first + sequence.size - 1);
       --room;
     }
   }

@@ -13,7 +13,7 @@ template <typename Predicate>
 std::string list_mnemonics(const LoopBody& body, const Predicate& selects) {
   std::set<std::string_view> mnemonics;
   for (std::size_t index = 0; index < body.instructions.size(); ++index) {
-    if (selects(index)) mnemonics.insert(body.instructions[index].mnemonic);
+    if (selects(index)) mnemonics.insert(body.instructions[index].mnemonic());
   }
   return fmt::format("{}", fmt::join(mnemonics, ", "));
 }

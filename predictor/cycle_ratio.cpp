@@ -17,24 +17,33 @@ constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 /// The cycle with the highest ratio among those that the chosen incoming edges form.
 CriticalCycle best_cycle_among(std::span<const std::uint32_t> incoming, std::span<const RatioEdge> edges) {
   CriticalCycle best;
+  std::uint32_t best_node = none;
   std::vector<std::uint32_t> visited_from(incoming.size(), none);
+  const auto walk_back = [&](std::uint32_t node, const auto& visit) {
+    std::uint32_t member = node;
+    do {
+      visit(incoming[member]);
+      member = edges[incoming[member]].from;
+    } while (member != node);
+  };
   for (std::uint32_t start = 0; start < incoming.size(); ++start) {
     std::uint32_t node = start;
     for (; incoming[node] != none && visited_from[node] == none; node = edges[incoming[node]].from)
       visited_from[node] = start;
     if (visited_from[node] != start) continue;
-    CriticalCycle cycle;
     double latency = 0;
     double distance = 0;
-    for (std::uint32_t member = node; cycle.edges.empty() || member != node;
-         member = edges[incoming[member]].from) {
-      cycle.edges.push_back(incoming[member]);
-      latency += edges[incoming[member]].latency;
-      distance += edges[incoming[member]].distance;
-    }
-    cycle.ratio = latency / distance;
-    if (cycle.ratio > best.ratio) best = std::move(cycle);
+    walk_back(node, [&](std::uint32_t edge) {
+      latency += edges[edge].latency;
+      distance += edges[edge].distance;
+    });
+    if (latency / distance <= best.ratio) continue;
+    best.ratio = latency / distance;
+    best_node = node;
   }
+  if (best_node == none) return best;
+  best.edges.reserve(incoming.size());
+  walk_back(best_node, [&](std::uint32_t edge) { best.edges.push_back(edge); });
   std::ranges::reverse(best.edges);
   return best;
 }
@@ -64,14 +73,17 @@ CriticalCycle find_cycle_above(double ratio, std::size_t node_count, std::span<c
 /// Indices of the edges that lie on some cycle. Along the others, such as a delay line's, Bellman-Ford would
 /// take a pass for each iteration that a value travels.
 std::vector<std::uint32_t> cyclic_edges(std::size_t node_count, std::span<const RatioEdge> edges) {
-  std::vector<Edge> links;
-  links.reserve(edges.size());
-  for (const RatioEdge& edge : edges) links.push_back({edge.from, edge.to});
-  const std::vector<Node> component = strong_components(Graph(node_count, links));
-  std::vector<std::uint32_t> cyclic;
+  std::vector<Edge> links(edges.size());
+  std::ranges::transform(edges, links.begin(),
+                         [](const RatioEdge& edge) { return Edge{edge.from, edge.to}; });
+  const std::vector<Node> component = strong_components(node_count, links);
+  std::vector<std::uint32_t> cyclic(edges.size());
+  std::size_t found = 0;
   for (std::uint32_t index = 0; index < edges.size(); ++index) {
-    if (component[edges[index].from] == component[edges[index].to]) cyclic.push_back(index);
+    cyclic[found] = index;
+    found += component[links[index].from] == component[links[index].to] ? 1 : 0;
   }
+  cyclic.resize(found);
   return cyclic;
 }
 
@@ -79,13 +91,21 @@ std::vector<std::uint32_t> cyclic_edges(std::size_t node_count, std::span<const 
 
 CriticalCycle find_critical_cycle(std::size_t node_count, std::span<const RatioEdge> edges) {
   const std::vector<std::uint32_t> cyclic = cyclic_edges(node_count, edges);
+  // Few nodes are left, so they are numbered anew.
+  std::vector<std::uint32_t> numbers(node_count, none);
+  std::uint32_t count = 0;
+  for (const std::uint32_t index : cyclic)
+    if (numbers[edges[index].to] == none) numbers[edges[index].to] = count++;
   std::vector<RatioEdge> searched;
   searched.reserve(cyclic.size());
-  for (const std::uint32_t index : cyclic) searched.push_back(edges[index]);
+  for (const std::uint32_t index : cyclic) {
+    const RatioEdge& edge = edges[index];
+    searched.push_back({numbers[edge.from], numbers[edge.to], edge.latency, edge.distance});
+  }
 
   CriticalCycle critical;
   while (true) {
-    CriticalCycle slower = find_cycle_above(critical.ratio, node_count, searched);
+    CriticalCycle slower = find_cycle_above(critical.ratio, count, searched);
     if (slower.edges.empty()) break;
     critical = std::move(slower);
   }

@@ -148,7 +148,7 @@ void TrafficCounter::join_stencil_rows() {
   const auto middle = [](const Walk& walk) {
     return (walk.touches.front().offset + walk.touches.back().offset) / 2;
   };
-  std::map<std::tuple<std::uint64_t, std::int64_t>, std::map<std::int64_t, Walk*>> families;
+  std::map<std::tuple<std::uint32_t, std::int64_t>, std::map<std::int64_t, Walk*>> families;
   for (Walk& walk : walks_)
     if (busiest_of(walk.touches).loads > 0) families[{walk.place, walk.step}].emplace(middle(walk), &walk);
 

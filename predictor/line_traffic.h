@@ -49,7 +49,7 @@ class TrafficCounter {
     std::int64_t step = 0;       ///< Positive.
     std::vector<Touch> touches;  ///< By offset.
     bool non_temporal = false;
-    std::uint64_t place = 0;  ///< Offsets compare between walks with the same place and step.
+    std::uint32_t place = 0;  ///< Offsets compare between walks with the same place and step.
   };
   struct UnknownWalk {
     const Stream* stream = nullptr;

@@ -90,16 +90,23 @@ std::vector<Bound> mean_bounds(const TimedPaths& timed, std::span<const double> 
       if (part > largest[index].cycles) largest[index] = {part, path, &bound};
     }
   }
-  std::vector<std::vector<Bound>> explained(weights.size());
+  std::vector<std::vector<Bound>> explained_ports(weights.size());
   for (std::size_t index = 0; index < means.size(); ++index) {
-    const Bound* model = largest[index].bound;
-    if (model->kind != BoundKind::scheduling) {
-      std::vector<Bound>& bounds = explained[largest[index].path];
-      if (bounds.empty()) bounds = bound_path(timed.graphs[largest[index].path], Explanation::full).bounds;
-      model = &*std::ranges::find(bounds, model->name, &Bound::name);
+    const UopGraph& graph = timed.graphs[largest[index].path];
+    Bound model;
+    if (means[index].kind == BoundKind::scheduling) {
+      model = *largest[index].bound;
+    } else if (means[index].kind == BoundKind::front_end) {
+      model = front_end_bound(graph, Explanation::full).bound;
+    } else if (means[index].kind == BoundKind::recurrence) {
+      model = recurrence_bound(graph, Explanation::full).value_or(Bound());
+    } else {
+      std::vector<Bound>& ports = explained_ports[largest[index].path];
+      if (ports.empty()) ports = port_bounds(graph, Explanation::full);
+      model = *std::ranges::find(ports, means[index].name, &Bound::name);
     }
-    means[index].detail = model->detail;
-    means[index].instructions = model->instructions;
+    means[index].detail = std::move(model.detail);
+    means[index].instructions = std::move(model.instructions);
   }
   rank_bounds(means);
   return means;
@@ -159,17 +166,17 @@ CorePrediction summarise(const WeightedBody& loop, const TimedPaths& timed, cons
   return prediction;
 }
 
-std::vector<AssemblyLine> list_assembly(const LoopBody& body) {
+std::vector<AssemblyLine> list_assembly(const LoopBody& body, bool with_text) {
   std::vector<AssemblyLine> lines;
   lines.reserve(body.instructions.size());
   for (const Instruction& instruction : body.instructions)
-    lines.push_back({instruction.address, instruction.text});
+    lines.push_back({instruction.address, with_text ? instruction.text() : std::string()});
   for (const BodyBlock& block : body.blocks) lines[block.first_instruction].starts_block = true;
   return lines;
 }
 
-void add_places(const LoopBody& body, LoopAnalysis& analysis) {
-  analysis.assembly = list_assembly(body);
+void add_places(const LoopBody& body, bool with_text, LoopAnalysis& analysis) {
+  analysis.assembly = list_assembly(body, with_text);
   for (std::size_t path = 0; path < body.paths.size(); ++path) {
     std::vector<Address>& blocks = analysis.paths[path].blocks;
     blocks.reserve(body.paths[path].size());
@@ -178,23 +185,42 @@ void add_places(const LoopBody& body, LoopAnalysis& analysis) {
   }
 }
 
-/// Of all that an analysis depends on.
-Fingerprint key_of(const LoopBody& body, Fingerprint code, std::span<const CoreModel> cores,
+Address start_of(const LoopBody& body) {
+  return body.instructions.empty() ? 0 : body.instructions.front().address;
+}
+
+/// Of all that an analysis depends on, but for what KnownLoop says.
+Fingerprint key_of(const LoopBody& body, Fingerprint code,
+                   std::span<const std::shared_ptr<const KnownFlow>> flows, std::span<const CoreModel> cores,
                    const AnalysisOptions& options) {
   Fingerprinter print;
   print.add(code, reinterpret_cast<std::uintptr_t>(cores.data()), cores.size(), options.instruction_timings,
             options.cycles_only);
+  for (const auto& flow : flows) print.add(flow->fingerprint);
   print.add_all(options.block_samples);
   print.add_all(options.block_counts);
   print.add_all(options.loads);
   print.add_all(options.errno_blocks);
-  const Address start = body.instructions.empty() ? 0 : body.instructions.front().address;
   for (const CoreModel& core : cores) {
-    // The what-if that aligns code does so to 64 bytes.
-    if (const Address line_bytes = core.front_end.fetch_line_bytes; line_bytes != 0)
-      print.add(start % std::lcm(line_bytes, 64));
+    const Address line_bytes = core.front_end.fetch_line_bytes;
+    if (line_bytes != 0 && alignment_period % line_bytes != 0)
+      print.add(start_of(body) % std::lcm(line_bytes, alignment_period));
   }
   return print.finish();
+}
+
+bool are_from_prologue(std::span<const AddressSequence> addresses) {
+  return !addresses.empty() && addresses.front().from_prologue;
+}
+
+bool needs_prologue(const LoopBody& body, std::span<const CoreModel> cores) {
+  return std::ranges::any_of(body.paths, [&](const Path& path) {
+    const Trace trace = trace_of(body, path);
+    return !trace.empty() && !trace.front().prologue.empty() &&
+           std::ranges::any_of(cores, [&](const CoreModel& core) {
+             return are_from_prologue(follow_addresses(trace, body.isa, core.summary.vector_bits));
+           });
+  });
 }
 
 }  // namespace
@@ -212,13 +238,14 @@ struct LoopAnalyser::State {
   WeightedBody loop;
   std::shared_ptr<const KnownLoop> known;
   // By core.
-  std::vector<std::shared_ptr<const DataFlow>> flows;
+  std::vector<std::shared_ptr<const KnownFlow>> flows;
   std::vector<TimedPaths> timed;
   std::vector<std::unique_ptr<WhatIfs>> what_ifs;
 
   void time_loop();
   LoopAnalysis weigh_loop(const AnalysisOptions& options);
-  void work_out(const AnalysisOptions& options);
+  void work_out(const AnalysisOptions& options, const BodyFingerprint& code);
+  void note_conditions(KnownLoop& found) const;
   void offer_what_ifs();
   WhatIfBasis basis_on(std::size_t core);
 };
@@ -254,17 +281,18 @@ LoopAnalysis LoopAnalyser::State::weigh_loop(const AnalysisOptions& options) {
   return analysis;
 }
 
-void LoopAnalyser::State::work_out(const AnalysisOptions& options) {
+void LoopAnalyser::State::work_out(const AnalysisOptions& options, const BodyFingerprint& code) {
   const LoopBody& body = *loop.body;
   time_loop();
-  loop.vectorizable =
-      flows.empty() ? std::vector<bool>(body.instructions.size()) : find_vectorizable(body, *flows.front());
+  loop.vectorizable = flows.empty() ? std::vector<bool>(body.instructions.size())
+                                    : find_vectorizable(body, flows.front()->flow);
   const auto found = std::make_shared<KnownLoop>(weigh_loop(options));
   known = found;
+  std::vector<CorePrediction>& predictions = found->analysis.cores.edit();
   for (std::size_t core = 0; core < cores.size(); ++core) {
-    const DataFlow* flow = flows.empty() ? nullptr : flows[core].get();
+    const DataFlow* flow = flows.empty() ? nullptr : &flows[core]->flow;
     CorePrediction& prediction =
-        found->analysis.cores.emplace_back(summarise(loop, timed[core], cores[core], flow, options));
+        predictions.emplace_back(summarise(loop, timed[core], cores[core], flow, options));
     if (flow == nullptr) continue;
     if (prediction.cycles) add_bandwidths(peaks[core], prediction);
     if (!options.loads.empty()) {
@@ -275,15 +303,28 @@ void LoopAnalyser::State::work_out(const AnalysisOptions& options) {
   }
   offer_what_ifs();
   for (std::size_t core = 0; core < what_ifs.size(); ++core)
-    if (what_ifs[core]) found->analysis.cores[core].what_ifs = what_ifs[core]->table();
+    if (what_ifs[core]) predictions[core].what_ifs = what_ifs[core]->table();
+  found->with_prologue = code.with_prologue;
+  note_conditions(*found);
+}
+
+void LoopAnalyser::State::note_conditions(KnownLoop& found) const {
+  found.needs_prologue = false;
+  for (const TimedPaths& on_core : timed) {
+    for (const PathTiming& timing : on_core.timings)
+      found.alignments.narrow_to({start_of(*loop.body), timing.shifts});
+    for (const UopGraph& graph : on_core.graphs) found.needs_prologue |= are_from_prologue(graph.addresses);
+  }
+  for (const std::unique_ptr<WhatIfs>& on_core : what_ifs)
+    if (on_core) found.alignments.narrow_to(on_core->alignments());
 }
 
 void LoopAnalyser::State::offer_what_ifs() {
   for (std::size_t core = 0; core < known->what_ifs.size(); ++core) {
     WhatIfAnswers* answers = known->what_ifs[core].get();
-    what_ifs.push_back(answers == nullptr
-                           ? nullptr
-                           : std::make_unique<WhatIfs>([this, core] { return basis_on(core); }, *answers));
+    what_ifs.push_back(answers == nullptr ? nullptr
+                                          : std::make_unique<WhatIfs>([this, core] { return basis_on(core); },
+                                                                      *answers, start_of(*loop.body)));
   }
 }
 
@@ -294,7 +335,7 @@ WhatIfBasis LoopAnalyser::State::basis_on(std::size_t core) {
   }
   const CorePrediction& prediction = known->analysis.cores[core];
   return {.body = loop.body,
-          .flow = flows[core].get(),
+          .flow = &flows[core]->flow,
           .core = &cores[core],
           .toolbox = &toolboxes[core],
           .simulations = &memo->simulations(),
@@ -323,7 +364,7 @@ WhatIfs* LoopAnalyser::what_ifs(std::size_t core) {
 }
 
 const DataFlow& LoopAnalyser::data_flow(std::size_t core) const {
-  return *state_->flows[core];
+  return state_->flows[core]->flow;
 }
 
 LoopAnalysis LoopAnalyser::analyse(const LoopBody& body, const AnalysisOptions& options) {
@@ -333,20 +374,22 @@ LoopAnalysis LoopAnalyser::analyse(const LoopBody& body, const AnalysisOptions& 
   state.flows.clear();
   state.loop = {.body = &body};
 
-  const Fingerprint code = fingerprint_of(body);
+  const BodyFingerprint code = fingerprint_of(body);
   for (const CoreModel& core : state.cores)
     if (!options.cycles_only)
       state.flows.push_back(state.memo->data_flow(body, code, core.summary.vector_bits));
-  const Fingerprint key = key_of(body, code, state.cores, options);
-  state.known = state.memo->find_loop(key);
-  if (state.known) {
-    state.offer_what_ifs();
-  } else {
-    state.work_out(options);
-    state.memo->remember_loop(key, state.known);
-  }
+  const auto fits = [&](const KnownLoop& known) {
+    return known.alignments.allow(start_of(body)) &&
+           (known.with_prologue == code.with_prologue ||
+            (!known.needs_prologue && !needs_prologue(body, state.cores)));
+  };
+  state.known = state.memo->loop(key_of(body, code.own, state.flows, state.cores, options), fits, [&] {
+    state.work_out(options, code);
+    return state.known;
+  });
+  if (state.what_ifs.empty()) state.offer_what_ifs();
   LoopAnalysis analysis = state.known->analysis;
-  add_places(body, analysis);
+  add_places(body, options.assembly_text, analysis);
   return analysis;
 }
 

@@ -29,6 +29,8 @@ struct AnalysisOptions {
   bool cycles_only = false;
   /// Blocks that only set errno. Without samples or counts, they are taken never to run.
   std::span<const std::uint32_t> errno_blocks;
+  /// Otherwise the lines of the assembly have only their addresses.
+  bool assembly_text = true;
 };
 
 /// Caches instruction costs, so each thread needs its own. The cores are shared, and must outlive it.

@@ -63,7 +63,9 @@ void rank_bounds(std::vector<Bound>& bounds) {
 
 PathTiming bound_path(const UopGraph& graph, Explanation explanation) {
   PathTiming timing{.bounds = port_bounds(graph, explanation)};
-  timing.bounds.push_back(front_end_bound(graph, explanation));
+  FrontEndBound front_end = front_end_bound(graph, explanation);
+  timing.bounds.push_back(std::move(front_end.bound));
+  timing.shifts = front_end.shifts;
   if (std::optional<Bound> recurrence = recurrence_bound(graph, explanation))
     timing.bounds.push_back(std::move(*recurrence));
   rank_bounds(timing.bounds);

@@ -10,6 +10,7 @@ namespace cqa {
 struct PathTiming {
   double cycles = 0;
   std::vector<Bound> bounds;  ///< Highest first. `cycles` may be a little above the first.
+  Shifts shifts = any_shift;  ///< That leave all this as it is.
 };
 
 /// The bounds alone; `cycles` is the highest.

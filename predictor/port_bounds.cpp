@@ -21,25 +21,15 @@ enum Use : std::uint8_t {
   predicate = 1U << 7U,
 };
 
-/// `whilelo` and its like, which run beside the integer work and not on the vector units.
-bool only_makes_predicate(const Instruction& instruction) {
-  const auto file_of = [](const RegisterOperand& operand) { return operand.reg.file; };
-  return !instruction.writes.empty() && file_of(instruction.writes.front()) == RegisterFile::mask &&
-         std::ranges::count(instruction.reads, RegisterFile::vector, file_of) == 0;
-}
-
-Use use_of(const Node& node, const Instruction& instruction) {
-  if (node.stage == Stage::load) return load;
-  if (node.stage != Stage::compute) return store;
-  if (instruction.operation == Operation::branch) return branch;
-  if (!uses_vector_unit(instruction)) return integer;
-  if (only_makes_predicate(instruction)) return predicate;
-  if (instruction.operation == Operation::shuffle) return shuffle;
-  return instruction.flops.value > 0 ? floating_point : other_vector;
+Use use_of(const UopOrigin& origin) {
+  static constexpr std::array by_activity = {branch,  integer,      floating_point,
+                                             shuffle, other_vector, predicate};
+  const std::array by_stage = {load, by_activity[static_cast<std::size_t>(origin.activity)], store, store};
+  return by_stage[static_cast<std::size_t>(origin.stage)];
 }
 
 std::string_view name_for(unsigned uses) {
-  constexpr auto names = std::to_array<std::pair<unsigned, std::string_view>>({
+  static constexpr auto names = std::to_array<std::pair<unsigned, std::string_view>>({
       {load, "load ports"},
       {store, "store ports"},
       {load | store, "memory ports"},
@@ -67,31 +57,57 @@ bool is_confined(const Uop& uop, PortMask ports) {
   return (uop.ports & ~ports) == 0;
 }
 
-std::vector<std::uint32_t> confined_instructions(const UopGraph& graph, PortMask ports) {
-  std::vector<std::uint32_t> found;
-  found.reserve(graph.instructions.size());
-  for (const Node& node : graph.nodes) {
-    if (std::ranges::any_of(graph.uops_of(node), [&](const Uop& uop) { return is_confined(uop, ports); }) &&
-        (found.empty() || found.back() != graph.index_of(node)))
-      found.push_back(graph.index_of(node));
+struct MergedUops {
+  std::vector<Uop> uops;
+  std::vector<unsigned> uses;  ///< Parallel to them.
+};
+
+/// As merge_uops(). A search for each uop would be mispredicted each time, so its ports are hashed.
+MergedUops merge_with_uses(const UopGraph& graph) {
+  constexpr std::size_t usual_count = 16;
+  MergedUops merged;
+  merged.uops.reserve(usual_count);
+  merged.uses.reserve(usual_count);
+  std::array<std::uint8_t, 128> guesses{};
+  for (std::size_t position = 0; position < graph.uops.size(); ++position) {
+    const Uop& uop = graph.uops[position];
+    if (uop.ports == 0) continue;
+    std::uint8_t& guess = guesses[(uop.ports * 0x9e3779b97f4a7c15) >> 57U];
+    std::size_t index = guess;
+    if (index >= merged.uops.size() || merged.uops[index].ports != uop.ports) {
+      index = static_cast<std::size_t>(std::ranges::find(merged.uops, uop.ports, &Uop::ports) -
+                                       merged.uops.begin());
+      guess = static_cast<std::uint8_t>(index);
+      if (index == merged.uops.size()) {
+        merged.uops.push_back({uop.ports, 0});
+        merged.uses.push_back(0);
+      }
+    }
+    merged.uops[index].cycles += uop.cycles;
+    // An access that is timed as a whole includes the addition that updates its base.
+    const UopOrigin& origin = graph.origins[position];
+    const bool adds = uop.ports == graph.core->estimate_general_ports && origin.stage != Stage::compute;
+    merged.uses[index] |= adds ? integer : use_of(origin);
   }
-  return found;
+  return merged;
+}
+
+std::vector<std::uint32_t> confined_instructions(const UopGraph& graph, PortMask ports) {
+  // Each is written, and only then is it decided whether it stays: a branch could not be predicted.
+  std::vector<std::uint32_t> found(graph.uops.size());
+  std::size_t count = 0;
+  for (std::size_t position = 0; position < graph.uops.size(); ++position) {
+    found[count] = graph.origins[position].index;
+    count += is_confined(graph.uops[position], ports) ? 1 : 0;
+  }
+  found.resize(count);
+  return {found.begin(), std::ranges::unique(found).begin()};
 }
 
 }  // namespace
 
 std::vector<Bound> port_bounds(const UopGraph& graph, Explanation explanation) {
-  const std::vector<Uop> merged = merge_uops(graph.uops);
-  std::vector<unsigned> uses(merged.size());
-  for (const Node& node : graph.nodes) {
-    const Use use = use_of(node, graph.instruction_of(node));
-    for (const Uop& uop : graph.uops_of(node)) {
-      // An access that is timed as a whole includes the addition that updates its base.
-      const bool adds = node.stage != Stage::compute && uop.ports == graph.core->estimate_general_ports;
-      uses[std::ranges::find(merged, uop.ports, &Uop::ports) - merged.begin()] |= adds ? integer : use;
-    }
-  }
-
+  const auto [merged, uses] = merge_with_uses(graph);
   std::vector<PortLoad> loads = confined_loads(merged);
   std::ranges::sort(loads, {}, [](const PortLoad& set) {
     return std::tuple(-set.cycles, std::popcount(set.ports), set.ports);
@@ -106,9 +122,10 @@ std::vector<Bound> port_bounds(const UopGraph& graph, Explanation explanation) {
     const std::string_view name = divides ? "divider" : name_for(confined_uses);
     if (std::ranges::find(bounds, name, &Bound::name) != bounds.end()) continue;
 
-    Bound& bound = bounds.emplace_back(Bound{.kind = divides ? BoundKind::divider : BoundKind::ports,
-                                             .name = std::string(name),
-                                             .cycles = set.cycles});
+    Bound& bound = bounds.emplace_back();
+    bound.kind = divides ? BoundKind::divider : BoundKind::ports;
+    bound.name = name;
+    bound.cycles = set.cycles;
     if (explanation == Explanation::none) continue;
     bound.detail = list_ports(set.ports, *graph.core);
     bound.instructions = confined_instructions(graph, set.ports);

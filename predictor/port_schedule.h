@@ -243,7 +243,8 @@ class PortSchedule {
     for (PortMask rest = ports; rest != 0; rest &= rest - 1, ++count)
       longest = std::max(longest, ports_[first_port(rest)].waiting);
     if (longest < backlog) return ports;
-    for (auto skipped = (chance_() >> 16U) % count; skipped > 0; --skipped) ports &= ports - 1;
+    for (auto skipped = static_cast<std::uint32_t>(chance_() >> 16U) % count; skipped > 0; --skipped)
+      ports &= ports - 1;
     return PortMask{1} << first_port(ports);
   }
 

@@ -9,12 +9,10 @@ namespace cqa {
 
 std::optional<Bound> recurrence_bound(const UopGraph& graph, Explanation explanation) {
   // Parallel to graph.inputs.
-  std::vector<RatioEdge> edges;
-  edges.reserve(graph.inputs.size());
-  for (std::uint32_t node = 0; node < graph.nodes.size(); ++node) {
-    for (const Dependence& input : graph.inputs_of(graph.nodes[node]))
-      edges.push_back({input.from, node, input.latency, input.distance});
-  }
+  std::vector<RatioEdge> edges(graph.inputs.size());
+  std::ranges::transform(graph.inputs, edges.begin(), [](const Dependence& input) {
+    return RatioEdge{input.from, input.to, input.latency, input.distance};
+  });
   CriticalCycle cycle = find_critical_cycle(graph.nodes.size(), edges);
   if (cycle.edges.empty()) return std::nullopt;
   Bound bound{.kind = BoundKind::recurrence, .name = "recurrence", .cycles = cycle.ratio};

@@ -125,7 +125,8 @@ Script script_of(const UopGraph& graph) {
     for (const Dependence& input : graph.inputs_of(node))
       script.inputs.push_back(
           {(input.distance * node_count) + std::ssize(script.nodes) - input.from, input.latency});
-    const bool is_vector_load = node.stage == Stage::load && uses_vector_unit(graph.instruction_of(node));
+    const bool is_vector_load =
+        node.stage == Stage::load && graph.instructions[node.position].cost->uses_vector_unit;
     script.nodes.push_back({node.latency, node.input_count,
                             static_cast<std::uint32_t>(script.bookings.size() - first_booking),
                             static_cast<std::uint32_t>(is_vector_load)});
@@ -135,7 +136,7 @@ Script script_of(const UopGraph& graph) {
 }
 
 Fingerprint fingerprint_of(const Script& script, const CoreModel* core, const SimulationPlan& plan) {
-  Fingerprinter print(128 * (script.nodes.size() + 1));
+  Fingerprinter print(1024);
   print.add(reinterpret_cast<std::uintptr_t>(core), plan.fetch_cycles, plan.good_enough, plan.slot_budget);
   print.add_all(script.instructions);
   print.add_all(script.nodes);

@@ -43,21 +43,25 @@ std::vector<PlacedInstruction> place_instructions(const Trace& trace,
   for (const TraceStep& step : trace) {
     const WiredStep* wired = wiring != nullptr ? &wiring->steps[placed.size()] : nullptr;
     const InstructionCost* cost = wired != nullptr ? wired->cost : costs[step.index];
-    PlacedInstruction next{step, cost, cost->slots, cost->fetched_slots};
+    PlacedInstruction& next = placed.emplace_back();
+    next.step = step;
+    next.cost = cost;
+    next.slots = cost->slots;
+    next.fetched_slots = cost->fetched_slots;
     next.address = wired != nullptr ? wired->address : step.instruction->address;
     next.ignores_inputs = cost->ignores_inputs;
-    if (!placed.empty()) {
-      PlacedInstruction& before = placed.back();
+    if (placed.size() > 1) {
+      PlacedInstruction& before = placed[placed.size() - 2];
       if (!before.ends_fusion && before.end() == next.address &&
           (before.cost->starts_fusions & cost->ends_fusions) != 0) {
         before.starts_fusion = next.ends_fusion = true;
         --next.slots;
         --next.fetched_slots;
       }
-      before.ignores_inputs |=
-          core.renaming.joins_half_loads && load_both_halves(*before.step.instruction, *step.instruction);
+      before.ignores_inputs |= core.renaming.joins_half_loads && cost->loads && cost->computes &&
+                               before.cost->loads &&
+                               load_both_halves(*before.step.instruction, *step.instruction);
     }
-    placed.push_back(next);
   }
   return placed;
 }
@@ -71,49 +75,47 @@ class GraphBuilder {
         stored_by_(trace.size(), no_node),
         producers_(wiring != nullptr ? wiring->value_count : Register::slot_count) {
     graph_.core = &core;
-    graph_.nodes.reserve(2 * trace.size());
     graph_.uops.reserve(3 * trace.size());
+    graph_.origins.reserve(3 * trace.size());
     graph_.inputs.reserve(3 * trace.size());
     if (wiring == nullptr)
       graph_.addresses = follow_addresses(trace, core.summary.isa, core.summary.vector_bits);
     if (wiring == nullptr) own_effects_ = find_access_effects(trace, graph_.addresses, core);
     effects_ = wiring != nullptr ? wiring->effects : own_effects_;
     graph_.instructions = place_instructions(trace, costs, wiring, core);
-    if (std::ranges::any_of(trace,
-                            [](const TraceStep& step) { return step.instruction->data_bits.value >= 512; })) {
-      closed_to_vectors_ = core.closed_by_512_bits;
-    }
     for (std::size_t position = 0; position < trace.size(); ++position) {
       graph_.instructions[position].split_share =
           std::max(effects_[position].load_splits, effects_[position].store_splits);
+      if (trace[position].instruction->data_bits.value >= 512) closed_to_vectors_ = core.closed_by_512_bits;
     }
   }
 
   /// The first pass only finds out which node last writes each register and each location. The second can
   /// then link the first uses of an iteration to those.
   UopGraph build() && {
-    add_iteration();
-    for (Producer& producer : producers_) producer.distance = 1;
-    graph_.nodes.clear();
-    links_ = true;
-    add_iteration();
+    add_iteration<false>();
+    graph_.nodes.reserve(node_count_);
+    add_iteration<true>();
     return std::move(graph_);
   }
 
  private:
-  void add_iteration() {
+  template <bool links>
+  [[gnu::flatten]] void add_iteration() {
     x87_top_ = 0;
+    node_count_ = 0;
     for (position_ = 0; position_ < graph_.instructions.size(); ++position_) {
+      placed_ = &graph_.instructions[position_];
       if (swaps_x87_registers()) {
-        add_swap();
+        add_swap<links>();
       } else {
-        add_instruction();
+        add_instruction<links>();
       }
       if (wiring_ == nullptr && placed().step.calls()) forget_caller_saved();
     }
   }
 
-  const PlacedInstruction& placed() const { return graph_.instructions[position_]; }
+  const PlacedInstruction& placed() const { return *placed_; }
   const Instruction& instruction() const { return *placed().step.instruction; }
   const InstructionCost& cost() const { return *placed().cost; }
 
@@ -145,38 +147,32 @@ class GraphBuilder {
   }
 
   void forget_caller_saved() {
-    for (unsigned slot = 0; slot < Register::slot_count; ++slot) {
-      if (producers_[slot].node == no_node) continue;
-      const Register reg{static_cast<RegisterFile>(slot / Register::per_file),
-                         static_cast<std::uint8_t>(slot % Register::per_file)};
-      if (is_caller_saved(core_.summary.isa, reg)) producers_[slot] = {};
-    }
+    for (const Register reg : caller_saved_registers(core_.summary.isa)) producers_[reg.slot()] = {};
   }
 
-  std::uint32_t open_node(Stage stage, double latency) {
+  void open_node(Stage stage, double latency) {
     graph_.nodes.push_back({.position = position_,
                             .stage = stage,
                             .latency = latency,
                             .first_uop = static_cast<std::uint32_t>(graph_.uops.size()),
                             .first_input = static_cast<std::uint32_t>(graph_.inputs.size())});
-    return static_cast<std::uint32_t>(graph_.nodes.size() - 1);
   }
 
   void add_uops(const std::vector<Uop>& uops, double share = 1, PortMask closed = 0) {
-    if (!links_ || share == 0) return;
+    if (share == 0) return;
     for (const Uop& uop : uops) {
       const PortMask open = uop.ports & ~closed;
       graph_.uops.push_back({open == 0 ? uop.ports : open, uop.cycles * share});
+      graph_.origins.push_back({placed().step.index, graph_.nodes.back().stage, cost().activity});
       ++graph_.nodes.back().uop_count;
     }
   }
 
   void add_input(const Dependence& input) {
     // Calls of a function are taken to be independent of each other.
-    if (!links_ || input.from == no_node ||
-        (input.distance > 0 && graph_.instructions.back().step.leaves_function))
+    if (input.from == no_node || (input.distance > 0 && graph_.instructions.back().step.leaves_function))
       return;
-    graph_.inputs.push_back(input);
+    graph_.inputs.emplace_back(input).to = static_cast<std::uint32_t>(graph_.nodes.size() - 1);
     ++graph_.nodes.back().input_count;
   }
 
@@ -187,7 +183,6 @@ class GraphBuilder {
   void read_register(Register reg) { read_from(source_of(reg), reg); }
 
   void read_address() {
-    if (!links_) return;
     for (const RegisterOperand& read : instruction().reads) {
       if (read.role == Role::address) read_from(source_of(read), read.reg);
     }
@@ -195,7 +190,6 @@ class GraphBuilder {
 
   /// Reads everything but the address.
   void read_data() {
-    if (!links_) return;
     for (const RegisterOperand& read : instruction().reads) {
       if (read.role == Role::address) continue;
       const Producer producer = source_of(read);
@@ -215,9 +209,9 @@ class GraphBuilder {
     return core_.bypass[static_cast<std::size_t>(from)][static_cast<std::size_t>(cost().domain)];
   }
 
-  std::uint32_t add_load() {
+  void add_load() {
     const AccessEffects& effects = effects_[position_];
-    const std::uint32_t node = open_node(Stage::load, cost().load_latency);
+    open_node(Stage::load, cost().load_latency);
     add_uops(cost().uops_of(Stage::load));
     add_uops(core_.memory.split_load_uops, effects.load_splits);
     read_address();
@@ -227,33 +221,33 @@ class GraphBuilder {
                  .latency = forwarding.latency - cost().load_latency,
                  .through_memory = true});
     }
-    return node;
   }
 
-  std::uint32_t add_compute(std::uint32_t load) {
-    const std::uint32_t node = open_node(Stage::compute, cost().latency);
+  void add_compute(std::uint32_t load) {
+    open_node(Stage::compute, cost().latency);
     const std::optional<std::vector<Uop>>& taken = core_.front_end.taken_branch_uops;
     const bool taken_jump = placed().step.jumps && (instruction().flow == Flow::jump ||
                                                     instruction().flow == Flow::conditional_jump);
     // A fused pair runs as its second instruction.
     if (!placed().starts_fusion) {
-      const bool closes = closed_to_vectors_ != 0 && uses_vector_unit(instruction());
+      const bool closes = closed_to_vectors_ != 0 && cost().uses_vector_unit;
       add_uops(taken_jump && taken ? *taken : cost().uops_of(Stage::compute), 1,
                closes ? closed_to_vectors_ : 0);
     }
     add_input({load, 0, cost().load_latency + bypass(Domain::load)});
     if (!placed().ignores_inputs) read_data();
-    return node;
   }
+
+  bool has_store_address() const { return !cost().uops_of(Stage::store_address).empty(); }
 
   void add_store(std::uint32_t compute) {
     const AccessEffects& effects = effects_[position_];
-    if (!cost().uops_of(Stage::store_address).empty()) {
+    if (has_store_address()) {
       open_node(Stage::store_address, 1);
       add_uops(cost().uops_of(Stage::store_address));
       read_address();
     }
-    stored_by_[position_] = open_node(Stage::store_data, 1);
+    open_node(Stage::store_data, 1);
     add_uops(cost().uops_of(Stage::store_data));
     add_uops(core_.memory.split_store_uops, effects.store_splits);
     add_uops(core_.memory.commit_uops, effects.commits);
@@ -263,13 +257,12 @@ class GraphBuilder {
   }
 
   /// The updated base does not wait for the access.
-  Producer add_write_back(Register base) {
-    const std::uint32_t node = open_node(Stage::compute, core_.renaming.write_back_latency);
+  void add_write_back(Register base) {
+    open_node(Stage::compute, core_.renaming.write_back_latency);
     read_register(base);
     for (const MemoryAccess& access : instruction().accesses) {
       if (access.step_register) read_register(access.step_register);
     }
-    return {.node = node, .latency = core_.renaming.write_back_latency};
   }
 
   /// The value that the instruction leaves in its first destination.
@@ -280,36 +273,37 @@ class GraphBuilder {
       const Producer source = source_of(reads.front());
       return {.node = compute, .domain = source.domain, .multiplies = source.multiplies};
     }
-    const bool multiplies =
-        instruction().operation == Operation::multiply ||
-        std::ranges::find(reads, Role::accumulator, &RegisterOperand::role) != reads.end();
-    return {.node = compute, .latency = cost().latency, .domain = cost().domain, .multiplies = multiplies};
+    return {
+        .node = compute, .latency = cost().latency, .domain = cost().domain, .multiplies = cost().multiplies};
   }
 
+  template <bool links>
   void add_instruction() {
-    const std::span<const MemoryAccess> accesses = instruction().accesses;
-    const bool loads =
-        !cost().uops_of(Stage::load).empty() || std::ranges::any_of(accesses, &MemoryAccess::loads);
-    const bool stores = std::ranges::any_of(accesses, &MemoryAccess::stores);
-    const bool reads_data = std::ranges::any_of(
-        instruction().reads, [](const RegisterOperand& read) { return read.role != Role::address; });
-    const bool computes = (!loads && !stores) || (loads && (reads_data || stores)) || cost().latency > 0 ||
-                          !cost().uops_of(Stage::compute).empty();
+    const std::uint32_t load = cost().loads ? node_count_++ : no_node;
+    const std::uint32_t compute = cost().computes ? node_count_++ : no_node;
+    if (cost().stores) {
+      node_count_ += has_store_address() ? 1 : 0;
+      stored_by_[position_] = node_count_++;
+    }
+    if constexpr (links) {
+      if (cost().loads) add_load();
+      if (cost().computes) add_compute(load);
+      if (cost().stores) add_store(compute);
+    }
 
-    const std::uint32_t load = loads ? add_load() : no_node;
-    const std::uint32_t compute = computes ? add_compute(load) : no_node;
-    if (stores) add_store(compute);
-
-    const Producer result = result_of(load, compute);
+    Producer result = result_of(load, compute);
+    result.distance = links ? 0 : 1;
     x87_top_ -= instruction().x87_push;
     for (const RegisterOperand& write : instruction().writes) {
+      Producer& target = target_of(write);
       if (write.role == Role::write_back) {
-        target_of(write) = add_write_back(write.reg);
+        if constexpr (links) add_write_back(write.reg);
+        target = {node_count_++, result.distance, core_.renaming.write_back_latency};
         continue;
       }
       const bool is_second = &write != &instruction().writes.front() && write.reg.file != RegisterFile::flags;
-      target_of(write) = result;
-      if (is_second && compute != no_node) target_of(write).latency = cost().second_result_latency;
+      target = result;
+      if (is_second && compute != no_node) target.latency = cost().second_result_latency;
     }
   }
 
@@ -317,16 +311,19 @@ class GraphBuilder {
     const auto on_stack = [](const RegisterOperand& operand) {
       return operand.reg.file == RegisterFile::x87;
     };
-    return instruction().operation == Operation::move && instruction().reads.size() >= 2 &&
-           instruction().writes.size() >= 2 && on_stack(instruction().reads[1]) &&
+    return instruction().writes.size() >= 2 && instruction().operation == Operation::move &&
+           instruction().reads.size() >= 2 && on_stack(instruction().reads[1]) &&
            on_stack(instruction().writes[1]);
   }
 
   /// `fxch` only renames, and must not tie its two chains together.
+  template <bool links>
   void add_swap() {
     std::array<Producer, 2> swapped;
     for (std::size_t side = 0; side < swapped.size(); ++side) {
-      swapped[side].node = open_node(Stage::compute, 0);
+      swapped[side] = {node_count_++, links ? 0U : 1U};
+      if (!links) continue;
+      open_node(Stage::compute, 0);
       read_register(instruction().reads[side].reg);
     }
     for (std::size_t side = 0; side < swapped.size(); ++side)
@@ -343,8 +340,9 @@ class GraphBuilder {
   UopGraph graph_;
   std::vector<Producer> producers_;  ///< By register, or by value.
   std::uint32_t position_ = 0;
+  const PlacedInstruction* placed_ = nullptr;
+  std::uint32_t node_count_ = 0;  ///< In this pass.
   int x87_top_ = 0;
-  bool links_ = false;  ///< In the second pass. The first leaves out uops and inputs.
 };
 
 }  // namespace

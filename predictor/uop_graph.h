@@ -18,6 +18,7 @@ struct Dependence {
   double latency = 0;
   Register through;  ///< None if through memory, or within an instruction.
   bool through_memory = false;
+  std::uint32_t to = 0;  ///< The node that waits.
 };
 
 /// One stage of an instruction. It may have no uops, as an eliminated copy has none.
@@ -46,11 +47,19 @@ struct PlacedInstruction {
   Address end() const { return address + step.instruction->length; }
 };
 
+/// What a uop's node and instruction say of it, so that one loop can go over all uops.
+struct UopOrigin {
+  std::uint32_t index = 0;  ///< Into LoopBody::instructions.
+  Stage stage = Stage::compute;
+  Activity activity = Activity::integer;
+};
+
 struct UopGraph {
   const CoreModel* core = nullptr;
   std::vector<PlacedInstruction> instructions;
   std::vector<Node> nodes;  ///< In program order, so an input of distance 0 comes from an earlier node.
   std::vector<Uop> uops;
+  std::vector<UopOrigin> origins;  ///< Parallel to them.
   std::vector<Dependence> inputs;
   std::vector<AddressSequence> addresses;  ///< Empty for a rewritten loop.
 

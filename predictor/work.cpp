@@ -61,7 +61,7 @@ Key heaviest(const std::map<Key, double>& weights) {
 }
 
 std::string element_name(ElementType type) {
-  constexpr auto names =
+  static constexpr auto names =
       std::to_array<std::string_view>({"", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "f80"});
   return std::string(names[static_cast<std::size_t>(type)]);
 }
@@ -80,7 +80,9 @@ ElementType main_element(const LoopBody& body, std::span<const double> execution
   std::array<std::map<ElementType, double>, 3> votes;
   for (std::size_t index = 0; index < executions.size(); ++index) {
     const Instruction& instruction = body.instructions[index];
-    votes[0][precision_of(instruction, vector_bits)] += executions[index] * instruction.flops.at(vector_bits);
+    if (instruction.flops.value > 0)
+      votes[0][precision_of(instruction, vector_bits)] +=
+          executions[index] * instruction.flops.at(vector_bits);
     if (vectorizable[index] && shows_element_type(instruction, body.isa))
       votes[is_floating_point(instruction.element) ? 1 : 2][instruction.element] += executions[index];
   }

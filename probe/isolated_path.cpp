@@ -20,10 +20,10 @@ void check_instruction(const Instruction& instruction) {
                          instruction.flow == Flow::conditional_jump;
   if (!is_direct) throw Refusal("it jumps to a computed address");
   if (instruction.operation == Operation::system)
-    throw Refusal("it holds a system instruction ({})", instruction.mnemonic);
+    throw Refusal("it holds a system instruction ({})", instruction.mnemonic());
   const auto is_string = [](const MemoryAccess& access) { return access.kind == AccessKind::string; };
   if (instruction.operation == Operation::unknown || std::ranges::any_of(instruction.accesses, is_string))
-    throw Refusal("it holds an instruction that cannot be planned for ({})", instruction.mnemonic);
+    throw Refusal("it holds an instruction that cannot be planned for ({})", instruction.mnemonic());
   if (std::ranges::any_of(instruction.accesses, &MemoryAccess::thread_local_segment))
     throw Refusal("it uses thread-local data");
   if (instruction.address > highest_code_address) throw Refusal("its address is too high to run it at");

@@ -203,7 +203,7 @@ void add_analysis(JsonWriter& json, const LoopReport& loop, ReportDepth depth) {
   json["function_flags"].array([&] {
     for (const FlaggedFunction& flag : loop.function_flags) json.verbatim(dumped(flag_json(flag)));
   });
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   if (cores.size() == 1) return;
   json["by_uarch"].object([&] {
     for (std::size_t i = 0; i < cores.size(); ++i)

@@ -21,7 +21,7 @@ std::string headline(const Advice& advice) {
 }  // namespace
 
 void write_advice(Page& page, const LoopReport& loop, bool in_full) {
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   const auto core =
       std::ranges::find_if(cores, [](const CorePrediction& each) { return each.cycles.has_value(); });
   if (core == cores.end() || loop.advice.empty()) return;

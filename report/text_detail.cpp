@@ -163,7 +163,7 @@ void write_assembly(Page& page, const LoopReport& loop, const CorePrediction& co
 }
 
 void write_detail(Page& page, const LoopReport& loop) {
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   for (const CorePrediction& core : cores) {
     if (!core.cycles) continue;
     page.blank_line();

@@ -31,7 +31,7 @@ std::string whole_percent(double ratio) {
 }
 
 bool shapes_loops(std::string_view flag) {
-  constexpr auto topics = std::to_array<std::string_view>(
+  static constexpr auto topics = std::to_array<std::string_view>(
       {"-march=", "-mcpu=", "-mtune=", "math", "vector", "unroll", "openmp", "-flto", "-ffp-", "aliasing"});
   return flag.starts_with("-O") || std::ranges::any_of(topics, [&](std::string_view topic) {
            return flag.find(topic) != std::string::npos;
@@ -169,7 +169,7 @@ Table comparison(const LoopReport& loop, const Target& target) {
                {"Of peak", Align::right},
                {"GFLOP/s", Align::right},
                {"GHz", Align::right}});
-  const bool show_work = work_differs(loop.analysis.cores);
+  const bool show_work = work_differs(loop.analysis.cores.items());
   for (std::size_t i = 0; i < loop.analysis.cores.size(); ++i) {
     const CorePrediction& core = loop.analysis.cores[i];
     if (!core.cycles) {
@@ -198,7 +198,7 @@ void write_comparison(Page& page, const LoopReport& loop, const Target& target) 
                                                : "given");
   page.field("Predicted", text, Emphasis::key);
   page.table(comparison(loop, target), 4);
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   const auto unable = std::ranges::find_if(cores, [](const CorePrediction& core) { return !core.cycles; });
   if (unable != cores.end()) page.paragraph("", cores_that_can(*unable));
 }
@@ -254,7 +254,7 @@ std::string paths_line(const LoopAnalysis& analysis) {
 }
 
 void write_work(Page& page, const LoopReport& loop, const ReportHead& head) {
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   // A core without SVE has no vector length by which to count an SVE loop's work.
   const auto able =
       std::ranges::find_if(cores, [](const CorePrediction& core) { return core.cycles.has_value(); });
@@ -288,14 +288,14 @@ void write_core_caveats(Page& page, const std::vector<CorePrediction>& cores) {
 }
 
 void write_notes(Page& page, const LoopReport& loop) {
-  constexpr auto said_in_place = std::to_array<std::string_view>(
+  static constexpr auto said_in_place = std::to_array<std::string_view>(
       {"nested-loops-left-out", "calls-left-out", "paths-weighted-equally", "paths-weighted-by-samples",
        "paths-weighted-by-counts", "independent-calls"});
   for (const Caveat& caveat : loop.analysis.caveats) {
     if (std::ranges::find(said_in_place, caveat.code) == said_in_place.end())
       page.paragraph("Note", caveat.text, Emphasis::warning);
   }
-  write_core_caveats(page, loop.analysis.cores);
+  write_core_caveats(page, loop.analysis.cores.items());
   for (const FlaggedFunction& flag : loop.function_flags) {
     page.paragraph(
         "Note",

@@ -70,7 +70,7 @@ void write_table(Page& page, const MemoryLevels& memory) {
 }  // namespace
 
 void write_memory_levels(Page& page, const LoopReport& loop, bool detail) {
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   std::string_view label = "Memory";
   const MemoryLevels* shown = nullptr;
   for (const CorePrediction& core : cores) {

@@ -66,7 +66,7 @@ Table table_of(const CorePrediction& core, const LoopAnalysis& analysis) {
 }  // namespace
 
 void write_what_ifs(Page& page, const LoopReport& loop, bool detail) {
-  const std::vector<CorePrediction>& cores = loop.analysis.cores;
+  const std::vector<CorePrediction>& cores = loop.analysis.cores.items();
   std::string_view label = "What if";
   for (const CorePrediction& core : cores) {
     if (!core.cycles || core.what_ifs[fully_vectorized].obstacle == Obstacle::outer_loop) continue;

@@ -91,12 +91,13 @@ double rounded(double value) {
 }
 
 std::string figure(double value) {
+  if (value >= 1 && value < 1e9 && value == std::floor(value)) return fmt::to_string(static_cast<int>(value));
   if (value >= 1e9 || (value > 0 && value < 0.01)) return fmt::format("{:.2g}", value);
   return fmt::format("{}", std::round(value * 100) / 100);
 }
 
 std::string counted(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", figure(count), noun, count == 1 ? "" : "s");
+  return std::move(figure(count).append(" ").append(noun).append(count == 1 ? "" : "s"));
 }
 
 std::string percent(double value) {

@@ -3,23 +3,24 @@
 namespace cqa {
 
 std::string_view name_of(StrideKind kind) {
-  constexpr auto names = std::to_array<std::string_view>({"zero", "unit", "constant", "unknown", "indirect"});
+  static constexpr auto names =
+      std::to_array<std::string_view>({"zero", "unit", "constant", "unknown", "indirect"});
   return names[static_cast<std::size_t>(kind)];
 }
 
 std::string_view name_of(Region region) {
-  constexpr auto names = std::to_array<std::string_view>({"array", "stack", "global"});
+  static constexpr auto names = std::to_array<std::string_view>({"array", "stack", "global"});
   return names[static_cast<std::size_t>(region)];
 }
 
 std::string_view name_of(CarriedKind kind) {
-  constexpr auto names = std::to_array<std::string_view>(
+  static constexpr auto names = std::to_array<std::string_view>(
       {"induction", "reduction", "recurrence", "pointer-chase", "handed-on", "false-dependence"});
   return names[static_cast<std::size_t>(kind)];
 }
 
 std::string_view name_of(Reduction reduction) {
-  constexpr auto names =
+  static constexpr auto names =
       std::to_array<std::string_view>({"", "sum", "product", "min-max", "logic", "last-value"});
   return names[static_cast<std::size_t>(reduction)];
 }

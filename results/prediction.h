@@ -10,6 +10,7 @@
 #include "results/basics.h"
 #include "results/memory_levels.h"
 #include "results/metrics.h"
+#include "results/shared_list.h"
 #include "results/what_if.h"
 
 namespace cqa {
@@ -111,8 +112,8 @@ struct LoopAnalysis {
   double path_count = 0;               ///< All that there are; a double, since it can be astronomic.
   bool weighted_by_samples = false;
   bool weighted_by_counts = false;
-  std::vector<CorePrediction> cores;  ///< In the order asked for.
-  std::vector<Caveat> caveats;        ///< Those that hold on every core.
+  SharedList<CorePrediction> cores;  ///< In the order asked for.
+  std::vector<Caveat> caveats;       ///< Those that hold on every core.
 };
 
 }  // namespace cqa

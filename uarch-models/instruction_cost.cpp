@@ -1,6 +1,7 @@
 #include "uarch-models/instruction_cost.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -51,8 +52,8 @@ InstructionRule combine_rules(const Instruction& instruction, const CoreModel& c
     if (!figure) figure = offered;
   };
   for (const InstructionRule& rule : core.rules) {
-    if (!rule.mnemonics.matches(instruction.mnemonic)) continue;
-    if (rule.shapes.empty() ? only_accesses_memory(instruction) : !rule.shapes.matches(instruction.shape))
+    if (!rule.mnemonics.matches(instruction.mnemonic())) continue;
+    if (rule.shapes.empty() ? only_accesses_memory(instruction) : !rule.shapes.matches(instruction.shape()))
       continue;
     if ((rule.uops && !combined.uops) || (rule.latency && !combined.latency))
       combined.estimated |= rule.estimated;
@@ -139,12 +140,12 @@ bool unlaminates(const Instruction& instruction) {
       std::ranges::any_of(instruction.reads, [&](const RegisterOperand& read) {
         return read.role != Role::address && read.reg.slot() == instruction.writes.front().reg.slot();
       });
-  const bool vex_encoded = instruction.mnemonic.starts_with('v');
-  return !updates_destination || vex_encoded || std::ranges::count(instruction.shape, ',') != 1;
+  const bool vex_encoded = instruction.mnemonic().starts_with('v');
+  return !updates_destination || vex_encoded || std::ranges::count(instruction.shape(), ',') != 1;
 }
 
 std::string form_of(const Instruction& instruction) {
-  return instruction.mnemonic + ':' + instruction.shape;
+  return instruction.mnemonic() + ':' + instruction.shape();
 }
 
 /// Gives a memory operand a slot of its own, from the decoder on or only from renaming on.
@@ -181,11 +182,11 @@ void mark_fusions(const Instruction& instruction, const FrontEndModel& front_end
   const bool pc_relative = std::ranges::any_of(instruction.accesses, &MemoryAccess::pc_relative);
   for (std::size_t index = 0; index < front_end.fusions.size(); ++index) {
     const FusionRule& fusion = front_end.fusions[index];
-    if (!pc_relative && fusion.first.matches(instruction.mnemonic) &&
-        (fusion.first_shapes.empty() || fusion.first_shapes.matches(instruction.shape))) {
+    if (!pc_relative && fusion.first.matches(instruction.mnemonic()) &&
+        (fusion.first_shapes.empty() || fusion.first_shapes.matches(instruction.shape()))) {
       cost.starts_fusions |= 1U << index;
     }
-    if (fusion.second.matches(instruction.mnemonic)) cost.ends_fusions |= 1U << index;
+    if (fusion.second.matches(instruction.mnemonic())) cost.ends_fusions |= 1U << index;
   }
 }
 
@@ -219,6 +220,31 @@ void move_to_memory_stage(const Instruction& instruction, InstructionCost& cost)
   const double computing = merges ? std::min(cost.latency, merge_latency) : 0;
   if (stage == Stage::load) cost.load_latency = cost.latency - computing;
   cost.latency = cost.accumulator_latency = cost.second_result_latency = computing;
+}
+
+Activity activity_of(const Instruction& instruction) {
+  if (instruction.operation == Operation::branch) return Activity::branch;
+  if (!uses_vector_unit(instruction)) return Activity::integer;
+  const auto file_of = [](const RegisterOperand& operand) { return operand.reg.file; };
+  if (!instruction.writes.empty() && file_of(instruction.writes.front()) == RegisterFile::mask &&
+      std::ranges::count(instruction.reads, RegisterFile::vector, file_of) == 0)
+    return Activity::predicate;
+  if (instruction.operation == Operation::shuffle) return Activity::shuffle;
+  return instruction.flops.value > 0 ? Activity::floating_point : Activity::other_vector;
+}
+
+void mark_stages(const Instruction& instruction, InstructionCost& cost) {
+  cost.loads =
+      !cost.uops_of(Stage::load).empty() || std::ranges::any_of(instruction.accesses, &MemoryAccess::loads);
+  cost.stores = std::ranges::any_of(instruction.accesses, &MemoryAccess::stores);
+  const bool reads_data = std::ranges::any_of(
+      instruction.reads, [](const RegisterOperand& read) { return read.role != Role::address; });
+  cost.computes = (!cost.loads && !cost.stores) || (cost.loads && (reads_data || cost.stores)) ||
+                  cost.latency > 0 || !cost.uops_of(Stage::compute).empty();
+  cost.multiplies = instruction.operation == Operation::multiply ||
+                    std::ranges::count(instruction.reads, Role::accumulator, &RegisterOperand::role) > 0;
+  cost.uses_vector_unit = uses_vector_unit(instruction);
+  cost.activity = activity_of(instruction);
 }
 
 }  // namespace
@@ -270,22 +296,22 @@ InstructionCost cost_of(const Instruction& instruction, const CoreModel& core) {
   if (!instruction.accesses.empty() && !separate_access) move_to_memory_stage(instruction, cost);
   apply_idiom(instruction, core.renaming, cost);
   mark_fusions(instruction, core.front_end, cost);
+  mark_stages(instruction, cost);
   return cost;
 }
 
 const InstructionCost& CostTable::cost(const Instruction& instruction) {
-  // Everything that cost_of() looks at. LLVM's variants depend on operand values, so its class is part of it.
-  const auto add = [&](unsigned value) { key_.append(reinterpret_cast<const char*>(&value), sizeof value); };
-  key_.assign(instruction.mnemonic).append(1, ' ').append(instruction.shape);
+  // LLVM's variants depend on operand values, so its class is part of the key.
+  std::uint64_t key = instruction.form_hash;
+  const auto add = [&](std::uint64_t value) { key = (std::rotl(key, 29) + value + 1) * 0x9e3779b97f4a7c15; };
   add(core_->llvm->class_id_of(instruction));
   add(static_cast<unsigned>(instruction.idiom));
   const unsigned destination = instruction.writes.empty() ? 0 : instruction.writes.front().reg.slot();
-  for (const RegisterOperand& read : instruction.reads) key_ += read.reg.slot() == destination ? '=' : '.';
-  for (const MemoryAccess& access : instruction.accesses) {
-    key_ += access.pc_relative ? 'p' : !access.index ? 'b' : access.scale > 1 ? 's' : 'i';
-  }
-  auto found = costs_.find(key_);
-  if (found == costs_.end()) found = costs_.emplace(key_, cost_of(instruction, *core_)).first;
+  for (const RegisterOperand& read : instruction.reads) add(read.reg.slot() == destination ? '=' : '.');
+  for (const MemoryAccess& access : instruction.accesses)
+    add(access.pc_relative ? 'p' : !access.index ? 'b' : access.scale > 1 ? 's' : 'i');
+  auto found = costs_.find(key);
+  if (found == costs_.end()) found = costs_.emplace(key, cost_of(instruction, *core_)).first;
   return found->second;
 }
 

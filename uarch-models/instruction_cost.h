@@ -6,7 +6,6 @@
 #pragma once
 
 #include <array>
-#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -17,6 +16,16 @@ namespace cqa {
 
 enum class Stage : std::uint8_t { load, compute, store_address, store_data };
 constexpr std::size_t stage_count = 4;
+
+/// What the compute stage of an instruction does.
+enum class Activity : std::uint8_t {
+  branch,
+  integer,
+  floating_point,
+  shuffle,
+  other_vector,
+  predicate,  ///< `whilelo` and its like, which run beside the integer work and not on the vector units.
+};
 
 struct InstructionCost {
   std::array<std::vector<Uop>, stage_count> uops;
@@ -35,6 +44,14 @@ struct InstructionCost {
   /// Bit n is set if the instruction can be the first, or the second, of FrontEndModel::fusions[n].
   std::uint32_t starts_fusions = 0;
   std::uint32_t ends_fusions = 0;
+
+  // What the instruction shows too, but is asked for on every path through it.
+  bool loads = false;  ///< It has this stage, though perhaps without uops.
+  bool computes = false;
+  bool stores = false;
+  bool multiplies = false;  ///< Or accumulates.
+  bool uses_vector_unit = false;
+  Activity activity = Activity::integer;
 
   std::vector<Uop>& uops_of(Stage stage) { return uops[static_cast<std::size_t>(stage)]; }
   const std::vector<Uop>& uops_of(Stage stage) const { return uops[static_cast<std::size_t>(stage)]; }
@@ -56,8 +73,8 @@ class CostTable {
 
  private:
   const CoreModel* core_;
-  std::unordered_map<std::string, InstructionCost> costs_;
-  std::string key_;
+  /// By a hash of all that cost_of() looks at.
+  std::unordered_map<std::uint64_t, InstructionCost> costs_;
 };
 
 }  // namespace cqa

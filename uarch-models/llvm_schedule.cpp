@@ -87,8 +87,8 @@ LlvmSchedule::LlvmSchedule(Isa isa, const std::string& cpu,
 LlvmSchedule::~LlvmSchedule() = default;
 
 unsigned LlvmSchedule::class_id_of(const Instruction& instruction) const {
-  if (!instruction.machine) return 0;
-  const llvm::MCInst& inst = instruction.machine->inst;
+  if (!instruction.names().machine) return 0;
+  const llvm::MCInst& inst = instruction.names().machine->inst;
   const llvm::MCInstrInfo* opcodes = state_->target->instructions.get();
   const llvm::MCSchedModel& model = state_->subtarget->getSchedModel();
   unsigned id = opcodes->get(inst.getOpcode()).getSchedClass();

@@ -1,21 +1,21 @@
 // The cycles of the value graph, once each entry is tied to what the iteration before left for it.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "cfg/flow/cycle.h"
 
 namespace cqa::ssa {
 namespace {
 
-/// From each value to those that it needs.
-Graph dependences(const ValueGraph& graph, std::span<const Entry> hand_overs, bool with_idle) {
+/// For each value, one that stands for all that it is on a cycle with.
+std::vector<Node> components_of(const ValueGraph& graph, std::span<const Entry> hand_overs, bool with_idle) {
   std::vector<Edge> edges;
   edges.reserve(graph.inputs.size() + hand_overs.size());
-  for (ValueId id = 0; id < graph.size(); ++id)
-    for (const Input& input : graph.inputs_of(id))
-      if (with_idle || input.use != Use::idle) edges.push_back({id, input.value});
-  for (const Entry& entry : hand_overs) edges.push_back({entry.value, entry.next});
-  return {graph.size(), edges};
+  for (const Entry& entry : hand_overs) edges.push_back({entry.next, entry.value});
+  for (const Input& input : std::span(graph.inputs).subspan(graph.first_loop_input))
+    if (with_idle || input.use != Use::idle) edges.push_back({input.value, input.reader});
+  return strong_components(graph.size(), edges);
 }
 
 class CarriedFinder {
@@ -24,14 +24,17 @@ class CarriedFinder {
       : loop_(loop),
         graph_(loop.graph),
         hand_overs_(hand_overs),
-        needs_(dependences(graph_, hand_overs, false)),
-        component_of_(strong_components(needs_)) {
+        next_(graph_.size(), no_value),
+        component_of_(components_of(graph_, hand_overs, false)) {
     for (const Entry& entry : hand_overs) {
+      next_[entry.value] = entry.next;
       if (component_of_[entry.value] != component_of_[entry.next]) continue;
       Cycle& cycle = cycles_[component_of_[entry.value]];
       cycle.component_of = component_of_;
       cycle.entries.push_back(&entry);
     }
+    by_component_.resize(graph_.size());
+    for (auto& [component, cycle] : cycles_) by_component_[component] = &cycle;
     for (ValueId id = 0; id < graph_.size(); ++id)
       if (Cycle* cycle = cycle_of(id)) cycle->members.push_back(id);
     find_what_matters();
@@ -41,7 +44,7 @@ class CarriedFinder {
   std::vector<CarriedValue> find() const {
     std::vector<CarriedValue> carried;
     for (const auto& [component, cycle] : cycles_)
-      if (matters_[component] && variation_of(cycle) != Variation::invariant)
+      if (matters_[component] != 0 && variation_of(cycle) != Variation::invariant)
         carried.push_back(describe(cycle));
     for (const Entry& entry : hand_overs_)
       if (is_handed_on(entry)) carried.push_back(describe_handed_on(entry));
@@ -52,20 +55,18 @@ class CarriedFinder {
     }
     std::erase_if(carried, [](const CarriedValue& value) { return value.instructions.empty(); });
     std::ranges::sort(carried, {}, [](const CarriedValue& value) {
-      return std::tie(value.kind, value.instructions, value.location);
+      return std::tie(value.kind, value.instructions, value.location, value.distance);
     });
     return carried;
   }
 
  private:
-  Cycle* cycle_of(ValueId id) {
-    const auto found = cycles_.find(component_of_[id]);
-    return found == cycles_.end() ? nullptr : &found->second;
-  }
+  Cycle* cycle_of(ValueId id) { return by_component_[component_of_[id]]; }
 
   /// A register that only some paths use as a temporary makes a cycle too, but nothing needs it.
   void find_what_matters() {
     std::vector<Node> roots;
+    roots.reserve(graph_.size() / 2);
     for (ValueId id = 0; id < graph_.size(); ++id) {
       const Value& value = graph_.values[id];
       if (value.kind == Kind::branch || value.kind == Kind::call ||
@@ -84,9 +85,19 @@ class CarriedFinder {
     steers_ = needed_by(roots);
   }
 
-  std::vector<bool> needed_by(std::span<const Node> roots) const {
-    std::vector<bool> needed(graph_.size());
-    for (const Node id : DepthFirstSearch(needs_, roots).preorder) needed[id] = true;
+  std::vector<std::uint8_t> needed_by(std::vector<Node> open) const {
+    std::vector<std::uint8_t> needed(graph_.size());
+    for (const Node root : open) needed[root] = 1;
+    const auto reach = [&](ValueId id) {
+      if (std::exchange(needed[id], 1) == 0) open.push_back(id);
+    };
+    while (!open.empty()) {
+      const Node id = open.back();
+      open.pop_back();
+      for (const Input& input : graph_.inputs_of(id))
+        if (input.use != Use::idle) reach(input.value);
+      if (next_[id] != no_value) reach(next_[id]);
+    }
     return needed;
   }
 
@@ -99,7 +110,7 @@ class CarriedFinder {
       if (value.kind != Kind::comparison) source[id] = own;
       for (const Input& input : graph_.inputs_of(id)) {
         Cycle* const from = source[input.value];
-        if (from == nullptr || from == own || input.use == Use::idle || !matters_[id]) continue;
+        if (from == nullptr || from == own || input.use == Use::idle || matters_[id] == 0) continue;
         if (own == nullptr && value.kind != Kind::store && input.use != Use::address && !computes(value) &&
             value.sum.number() == graph_.values[input.value].sum.number())
           source[id] = from;
@@ -109,7 +120,7 @@ class CarriedFinder {
     }
     for (const Entry& entry : hand_overs_) {
       Cycle* const from = source[entry.next];
-      if (from != nullptr && from != cycle_of(entry.value) && matters_[entry.value])
+      if (from != nullptr && from != cycle_of(entry.value) && matters_[entry.value] != 0)
         from->outside_readers.push_back(entry.value);
     }
   }
@@ -189,7 +200,7 @@ class CarriedFinder {
   }
 
   bool is_handed_on(const Entry& entry) const {
-    return component_of_[entry.value] != component_of_[entry.next] && matters_[entry.value] &&
+    return component_of_[entry.value] != component_of_[entry.next] && matters_[entry.value] != 0 &&
            loop_.motions.of(entry.value) != Variation::invariant;
   }
 
@@ -199,7 +210,7 @@ class CarriedFinder {
     add_member(entry.next, carried);
     // The state of an automaton goes round through the branches that choose the next one.
     for (const Sum::Part& part : graph_.values[entry.next].sum.parts()) {
-      if (!steers_[entry.value] || graph_.values[part.value].kind != Kind::join) continue;
+      if (steers_[entry.value] == 0 || graph_.values[part.value].kind != Kind::join) continue;
       carried.kind = CarriedKind::recurrence;
       for (const Input& input : graph_.inputs_of(part.value)) add_member(input.value, carried);
     }
@@ -209,7 +220,7 @@ class CarriedFinder {
 
   void add_false_dependences(std::vector<CarriedValue>& carried) const {
     if (std::ranges::find(graph_.inputs, Use::idle, &Input::use) == graph_.inputs.end()) return;
-    const std::vector<Node> with_idle = strong_components(dependences(graph_, hand_overs_, true));
+    const std::vector<Node> with_idle = components_of(graph_, hand_overs_, true);
     std::map<Node, CarriedValue> found;
     for (ValueId id = 0; id < graph_.size(); ++id) {
       for (const Input& input : graph_.inputs_of(id)) {
@@ -230,11 +241,12 @@ class CarriedFinder {
   const Analysis& loop_;
   const ValueGraph& graph_;
   std::span<const Entry> hand_overs_;
-  Graph needs_;
+  std::vector<ValueId> next_;  ///< By value: what the iteration before hands to it.
   std::vector<Node> component_of_;
-  std::map<Node, Cycle> cycles_;  ///< By component.
-  std::vector<bool> matters_;
-  std::vector<bool> steers_;  ///< A branch depends on it.
+  std::map<Node, Cycle> cycles_;      ///< By component.
+  std::vector<Cycle*> by_component_;  ///< The same, to look up quickly.
+  std::vector<std::uint8_t> matters_;
+  std::vector<std::uint8_t> steers_;  ///< A branch depends on it.
 };
 
 }  // namespace

@@ -91,7 +91,8 @@ Operations operations_of(const Analysis& loop, const Cycle& cycle) {
     found.blends |= is_blend;
     found.has_others |= !is_blend && step != Reduction::min_max;
     found.reductions.insert(step);
-    if (step == Reduction::min_max || step == Reduction::logic) found.mnemonics.insert(instruction.mnemonic);
+    if (step == Reduction::min_max || step == Reduction::logic)
+      found.mnemonics.insert(instruction.mnemonic());
   }
   return found;
 }

@@ -82,9 +82,9 @@ ValueId Interpreter::load(const Access& access, std::uint32_t piece, std::uint32
 }
 
 ValueId Interpreter::store(const Access& access, ValueId value, std::uint32_t piece, std::uint32_t pieces) {
-  std::vector<Input> inputs = addressing_;
-  inputs.push_back({value});
-  const ValueId stored = machine_.make(Kind::store, inputs);
+  addressing_.push_back({value});
+  const ValueId stored = machine_.make(Kind::store, addressing_);
+  addressing_.pop_back();
   with_sum(stored, sum_of(value));
   const std::uint32_t size = access.size / pieces;
   machine_.store(Sum(access.address).shift(std::int64_t{piece} * size), size, *access.access, stored);

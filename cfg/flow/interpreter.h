@@ -13,7 +13,13 @@ constexpr auto result_registers = std::to_array<Register>(
 class Interpreter {
  public:
   Interpreter(ValueGraph& graph, Machine& machine, Isa isa, unsigned vector_bits)
-      : graph_(graph), machine_(machine), isa_(isa), vector_bits_(vector_bits) {}
+      : graph_(graph), machine_(machine), isa_(isa), vector_bits_(vector_bits) {
+    constexpr std::size_t usual = 8;
+    inputs_.reserve(usual);
+    addressing_.reserve(usual);
+    operands_.reserve(usual);
+    writes_.reserve(usual);
+  }
 
   InstructionValues execute(const Instruction& instruction);
 

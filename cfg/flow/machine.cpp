@@ -17,12 +17,20 @@ auto overlapping(auto& cells, std::uint64_t address, std::uint32_t size) {
   return std::ranges::subrange(first, last);
 }
 
-Register register_in(unsigned slot) {
-  return {static_cast<RegisterFile>(slot / Register::per_file),
-          static_cast<std::uint8_t>(slot % Register::per_file), 64};
-}
-
 }  // namespace
+
+std::vector<std::uint8_t> slots_in(const std::bitset<Register::slot_count>& registers) {
+  std::vector<std::uint8_t> slots;
+  if (registers.none()) return slots;
+  slots.resize(Register::slot_count + 1);
+  std::size_t count = 0;
+  for (unsigned slot = 0; slot < Register::slot_count; ++slot) {
+    slots[count] = static_cast<std::uint8_t>(slot);
+    count += registers[slot] ? 1 : 0;
+  }
+  slots.resize(count);
+  return slots;
+}
 
 void Machine::enter_loop(const std::bitset<Register::slot_count>& written) {
   for (unsigned slot = 0; slot < Register::slot_count; ++slot)
@@ -32,11 +40,13 @@ void Machine::enter_loop(const std::bitset<Register::slot_count>& written) {
     value.kind = Kind::fixed;
     value.input_count = 0;
   }
+  graph_.first_loop_input = graph_.inputs.size();
   graph_.entries.clear();
   graph_.accesses.clear();
-  memory_entries_.clear();
+  memory_entries_ = {};
   state = on_entry_ = State();
   written_ = written;
+  written_slots_ = slots_in(written);
 }
 
 void Machine::close_loop() {
@@ -52,13 +62,15 @@ void Machine::close_loop() {
 
 ValueId Machine::make(Kind kind, std::span<const Input> inputs) {
   const ValueId id = graph_.size();
-  graph_.values.push_back({.kind = kind,
-                           .instruction = instruction,
-                           .first_input = static_cast<std::uint32_t>(graph_.inputs.size()),
-                           .input_count = static_cast<std::uint32_t>(inputs.size()),
-                           .sum = Sum::of(id)});
+  // Built in place: a copy of what was just written piece by piece would stall.
+  Value& value = graph_.values.emplace_back();
+  value.kind = kind;
+  value.instruction = instruction;
+  value.first_input = static_cast<std::uint32_t>(graph_.inputs.size());
+  value.input_count = static_cast<std::uint32_t>(inputs.size());
+  value.sum.add(id, 1);
   for (const Input& input : inputs) {
-    graph_.inputs.push_back(input);
+    graph_.inputs.push_back({input.value, input.use, id});
     if (input.use != Use::idle) ++graph_.values[input.value].readers;
   }
   return id;
@@ -71,7 +83,7 @@ ValueId Machine::make_outside_instruction(Kind kind) {
 }
 
 void Machine::identify(ValueId value, std::uint64_t key) {
-  graph_.values[value].sum = Sum::of(identities_.try_emplace(key, value).first->second);
+  graph_.values[value].sum = Sum::of(identities_.first_for(key, value));
 }
 
 unsigned Machine::slot_of(Register reg) const {
@@ -91,7 +103,7 @@ ValueId Machine::on_entry(unsigned slot, Register reg) {
   const ValueId before = before_loop_.registers[slot];
   if (!written_[slot]) return value = before != no_value ? before : make_outside_instruction(Kind::fixed);
   value = make_outside_instruction(Kind::register_entry);
-  graph_.values[value].reg = register_in(slot);
+  graph_.values[value].reg = Register::in_slot(slot);
   graph_.values[value].reg.bits = reg.bits;
   graph_.entries.push_back({.value = value, .place = graph_.values[before != no_value ? before : value].sum});
   return value;
@@ -103,19 +115,21 @@ ValueId Machine::read(Register reg) {
 }
 
 std::uint32_t Machine::memory_entry(const Sum& address, std::uint32_t size, const MemoryAccess& access) {
-  const auto [found, is_new] = memory_entries_.try_emplace(mix(size, address.number()),
-                                                           static_cast<std::uint32_t>(graph_.entries.size()));
-  if (is_new) {
+  const auto next = static_cast<std::uint32_t>(graph_.entries.size());
+  const std::uint32_t found = memory_entries_.first_for(mix(size, address.number()), next);
+  if (found == next) {
     graph_.entries.push_back({.value = make_outside_instruction(Kind::memory_entry),
                               .place = address,
                               .size = size,
                               .access = &access});
   }
-  return found->second;
+  return found;
 }
 
 ValueId Machine::load(const Sum& address, std::uint32_t size, const MemoryAccess& access,
-                      std::vector<Input> inputs) {
+                      std::span<const Input> addressing) {
+  std::vector<Input>& inputs = scratch_;
+  inputs.assign(addressing.begin(), addressing.end());
   const auto cells = overlapping(state.cells, address.number(), size);
   for (const Cell& cell : cells) inputs.push_back({cell.value});
   if (cells.empty()) inputs.push_back({graph_.entries[memory_entry(address, size, access)].value});
@@ -149,7 +163,8 @@ std::vector<Cell> Machine::join_cells(std::span<const State* const> ways) {
   for (const State* way : ways) all.insert(all.end(), way->cells.begin(), way->cells.end());
   std::ranges::sort(all, {}, [](const Cell& cell) { return std::pair(cell.address, cell.value); });
   std::vector<Cell> joined;
-  std::vector<Input> inputs;
+  joined.reserve(all.size());
+  std::vector<Input>& inputs = scratch_;
   for (Cell cell : all) {
     if (!joined.empty() && cell.address - joined.back().address < joined.back().size) continue;
     if (joined.size() == max_cells) break;
@@ -168,20 +183,19 @@ void Machine::join(std::span<const State* const> ways) {
   instruction = no_instruction;
   state = *ways.front();
   if (ways.size() == 1) return;
-  std::vector<Input> inputs;
-  for (unsigned slot = 0; slot < Register::slot_count; ++slot) {
-    if (!written_[slot]) continue;
+  std::vector<Input>& inputs = scratch_;
+  for (const unsigned slot : written_slots_) {
     if (std::ranges::all_of(ways,
                             [&](const State* way) { return way->registers[slot] == state.registers[slot]; }))
       continue;
-    Register reg = register_in(slot);
-    reg.bits = 0;
+    const Register reg = Register::in_slot(slot);
     inputs.clear();
     for (const State* way : ways)
       inputs.push_back({way->registers[slot] != no_value ? way->registers[slot] : on_entry(slot, reg)});
     state.registers[slot] = join_values(inputs);
   }
-  state.cells = join_cells(ways);
+  const auto has_same_cells = [&](const State* way) { return way->cells == state.cells; };
+  if (!std::ranges::all_of(ways, has_same_cells)) state.cells = join_cells(ways);
 }
 
 }  // namespace cqa::ssa

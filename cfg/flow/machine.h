@@ -2,8 +2,8 @@
 #pragma once
 
 #include <bitset>
-#include <unordered_map>
 
+#include "cfg/flow/number_table.h"
 #include "cfg/flow/value_graph.h"
 
 namespace cqa::ssa {
@@ -14,6 +14,8 @@ struct Cell {
   std::uint32_t size = 0;
   ValueId value = no_value;
   std::uint32_t entry = 0;  ///< What they held before.
+
+  bool operator==(const Cell&) const = default;
 };
 
 /// What the iteration has written so far.
@@ -24,6 +26,8 @@ struct State {
   std::vector<Cell> cells;  ///< By address; none overlap.
   int x87_top = 0;
 };
+
+std::vector<std::uint8_t> slots_in(const std::bitset<Register::slot_count>& registers);
 
 class Machine {
  public:
@@ -42,8 +46,9 @@ class Machine {
   void identify(ValueId value, std::uint64_t key);
   ValueId read(Register reg);
   void write(Register reg, ValueId value) { state.registers[slot_of(reg)] = value; }
-  /// `inputs` are the registers of the address.
-  ValueId load(const Sum& address, std::uint32_t size, const MemoryAccess& access, std::vector<Input> inputs);
+  /// `addressing` holds the registers of the address.
+  ValueId load(const Sum& address, std::uint32_t size, const MemoryAccess& access,
+               std::span<const Input> addressing);
   void store(const Sum& address, std::uint32_t size, const MemoryAccess& access, ValueId value);
 
   State state;
@@ -61,8 +66,10 @@ class Machine {
   State before_loop_;
   State on_entry_;
   std::bitset<Register::slot_count> written_;
-  std::unordered_map<std::uint64_t, std::uint32_t> memory_entries_;
-  std::unordered_map<std::uint64_t, ValueId> identities_;
+  std::vector<std::uint8_t> written_slots_;  ///< The same as a list.
+  std::vector<Input> scratch_;
+  NumberTable memory_entries_;
+  NumberTable identities_;
 };
 
 }  // namespace cqa::ssa

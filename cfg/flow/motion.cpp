@@ -11,22 +11,44 @@ namespace {
 // Each sweep gets past one more register or address that hands a value on.
 constexpr int max_sweeps = 12;
 
+struct Unsettled {
+  ValueId id = no_value;
+  const Entry* entry = nullptr;  ///< If it is one.
+};
+
+/// Takes the values in order, and drops those for which `finish` holds, as long as there are some.
+void sweep_over(std::vector<Unsettled>& values, int sweeps, const auto& finish) {
+  for (; sweeps > 0; --sweeps) {
+    std::size_t kept = 0;
+    for (const Unsettled& value : values)
+      if (!finish(value)) values[kept++] = value;
+    if (kept == values.size()) return;
+    values.resize(kept);
+  }
+}
+
 }  // namespace
 
 Motions::Motions(const ValueGraph& graph, const LoopBody& body)
     : graph_(graph), body_(body), motions_(graph.size()) {
-  bool progress = true;
-  for (int sweep = 0; progress && sweep < max_sweeps; ++sweep) {
-    progress = false;
-    auto entry = graph.entries.begin();
-    for (ValueId id = 0; id < graph.size(); ++id) {
-      const Entry* own = graph.values[id].is_entry() ? &*entry++ : nullptr;
-      if (motions_[id].settled) continue;
-      motions_[id].settled = own != nullptr ? settle_entry(*own) : settle_result(id);
-      progress |= motions_[id].settled;
-    }
+  lines_.reserve(graph.size() / 4);
+  std::vector<Unsettled> left;
+  left.reserve(graph.size() / 2);
+  const auto settle = [&](const Unsettled& value) {
+    return motions_[value.id].settled =
+               value.entry != nullptr ? settle_entry(*value.entry) : settle_result(value.id);
+  };
+  auto entry = graph.entries.begin();
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    const Unsettled value{id, graph.values[id].is_entry() ? &*entry++ : nullptr};
+    if (!settle(value)) left.push_back(value);
   }
-  spread_data();
+  sweep_over(left, max_sweeps - 1, settle);
+  // What is left is irregular, unless loaded data reaches it.
+  sweep_over(left, max_sweeps, [&](const Unsettled& value) {
+    if (is_reached_by_data(value.id, value.entry)) motions_[value.id].variation = Variation::data;
+    return motions_[value.id].variation == Variation::data;
+  });
 }
 
 bool Motions::settled(const Sum& sum) const {
@@ -41,9 +63,8 @@ Variation Motions::of(const Sum& sum) const {
 }
 
 bool Motions::is_foreseeable(const Sum& sum) const {
-  return std::ranges::all_of(sum.parts(), [&](const Sum::Part& part) {
-    return motions_[part.value].variation <= Variation::linear || motions_[part.value].foreseeable;
-  });
+  return std::ranges::all_of(sum.parts(),
+                             [&](const Sum::Part& part) { return motions_[part.value].is_foreseeable(); });
 }
 
 Sum Motions::step_of(const Sum& sum) const {
@@ -140,21 +161,25 @@ bool Motions::settle_result(ValueId id) {
   if (value.kind == Kind::call || value.kind == Kind::nested_result) return true;
   const Input* moving = nullptr;
   unsigned moving_count = 0;
+  Variation highest = Variation::invariant;
+  bool foreseeable = value.kind != Kind::join;
   for (const Input& input : graph_.inputs_of(id)) {
     if (input.use == Use::idle) continue;
-    if (!settled(graph_.values[input.value].sum)) return false;
-    if (of(input.value) == Variation::invariant) continue;
-    moving = &input;
-    ++moving_count;
+    Variation own = Variation::invariant;
+    for (const Sum::Part& part : graph_.values[input.value].sum.parts()) {
+      const Motion& motion = motions_[part.value];
+      if (!motion.settled) return false;
+      own = std::max(own, motion.variation);
+      foreseeable &= motion.is_foreseeable();
+    }
+    highest = std::max(highest, own);
+    moving = own == Variation::invariant ? moving : &input;
+    moving_count += own == Variation::invariant ? 0 : 1;
   }
-  const Variation highest = highest_input(id);
   variation = highest == Variation::invariant && value.kind != Kind::join
                   ? highest
                   : std::max(highest, Variation::irregular);
-  motions_[id].foreseeable =
-      value.kind != Kind::join && std::ranges::all_of(graph_.inputs_of(id), [&](const Input& input) {
-        return input.use == Use::idle || is_foreseeable(graph_.values[input.value].sum);
-      });
+  motions_[id].foreseeable = foreseeable;
   if (highest != Variation::linear || value.kind == Kind::join) return true;
   // Comparing counters is as foreseeable as they are. A sum that is too long to spell out is linear too.
   const bool is_long_sum = value.kind == Kind::sum && body_.instructions[value.instruction].computation &&
@@ -175,23 +200,10 @@ bool Motions::settle_result(ValueId id) {
   return true;
 }
 
-/// What is left is irregular, unless loaded data reaches it.
-void Motions::spread_data() {
-  bool progress = true;
-  for (int sweep = 0; progress && sweep < max_sweeps; ++sweep) {
-    progress = false;
-    auto entry = graph_.entries.begin();
-    for (ValueId id = 0; id < graph_.size(); ++id) {
-      const Entry* own = graph_.values[id].is_entry() ? &*entry++ : nullptr;
-      if (motions_[id].settled || motions_[id].variation == Variation::data) continue;
-      const bool is_data = own == nullptr
-                               ? highest_input(id) == Variation::data
-                               : (own->access != nullptr && of(own->place) != Variation::invariant) ||
-                                     (own->next != no_value && of(own->next) == Variation::data);
-      if (is_data) motions_[id].variation = Variation::data;
-      progress |= is_data;
-    }
-  }
+bool Motions::is_reached_by_data(ValueId id, const Entry* entry) const {
+  if (entry == nullptr) return highest_input(id) == Variation::data;
+  return (entry->access != nullptr && of(entry->place) != Variation::invariant) ||
+         (entry->next != no_value && of(entry->next) == Variation::data);
 }
 
 }  // namespace cqa::ssa

@@ -27,6 +27,8 @@ class Motions {
     bool foreseeable = false;
     /// Into `lines_`, if it is linear or a register that is changed and then restored.
     std::optional<std::uint32_t> line;
+
+    bool is_foreseeable() const { return variation <= Variation::linear || foreseeable; }
   };
   struct Line {
     Sum origin;
@@ -39,7 +41,7 @@ class Motions {
   bool settle_result(ValueId id);
   void follow_linear_input(ValueId id, const Input& input);
   Variation highest_input(ValueId id) const;
-  void spread_data();
+  bool is_reached_by_data(ValueId id, const Entry* entry) const;
 
   const ValueGraph& graph_;
   const LoopBody& body_;

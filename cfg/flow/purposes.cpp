@@ -51,17 +51,15 @@ class Needs {
 
   /// `value` is needed for that, and so is all that it is made of.
   void add(ValueId value, unsigned need) {
-    pending_.push_back(value);
+    reach(value, need);
     while (!pending_.empty()) {
       const ValueId id = pending_.back();
       pending_.pop_back();
-      if (id == no_value || (needs_[id] & need) != 0) continue;
-      needs_[id] |= need;
-      pending_.push_back(next_[id]);
+      reach(next_[id], need);
       for (const Input& input : graph_.inputs_of(id)) {
         // The predicate of an SVE loop counts its iterations.
         if (input.use == Use::condition && graph_.values[id].kind == Kind::copy) continue;
-        if (input.use != Use::address && input.use != Use::idle) pending_.push_back(input.value);
+        if (input.use != Use::address && input.use != Use::idle) reach(input.value, need);
       }
     }
   }
@@ -74,6 +72,12 @@ class Needs {
   }
 
  private:
+  void reach(ValueId id, unsigned need) {
+    if (id == no_value || (needs_[id] & need) != 0) return;
+    needs_[id] |= need;
+    pending_.push_back(id);
+  }
+
   const ValueGraph& graph_;
   std::vector<unsigned> needs_;
   std::vector<ValueId> next_;
@@ -152,8 +156,9 @@ void find_purposes(const Analysis& loop, std::span<const Entry> hand_overs, Data
     InstructionFlow& own = flow.instructions[index];
     find_invariants(loop, index, own);
     if (own.purpose == Purpose::loop_control) continue;
-    own.feeds_data = (needs.of(index) & for_data) != 0;
-    own.purpose = purpose_of(loop.body.instructions[index], needs.of(index), own, is_in_frame(flow, index));
+    const unsigned need = needs.of(index);
+    own.feeds_data = (need & for_data) != 0;
+    own.purpose = purpose_of(loop.body.instructions[index], need, own, is_in_frame(flow, index));
   }
 }
 

@@ -1,6 +1,5 @@
 // What kind of value an instruction computes, and what it equals.
 #include <algorithm>
-#include <functional>
 
 #include "cfg/flow/interpreter.h"
 
@@ -51,8 +50,7 @@ void mark_addends(ExactOperation exact, std::span<Input> inputs) {
 
 /// Equal to any other result of the same instruction on equal inputs.
 ValueId Interpreter::opaque(Kind kind, std::uint64_t salt) {
-  std::uint64_t key = mix(std::hash<std::string>{}(instruction_->mnemonic), salt);
-  key = mix(key, std::hash<std::string>{}(instruction_->shape));
+  std::uint64_t key = mix(instruction_->form_hash, salt);
   key = mix(key, static_cast<std::uint64_t>(instruction_->immediate.value_or(0)));
   bool is_told_by_text = false;
   for (const Input& input : inputs_) {
@@ -69,7 +67,7 @@ ValueId Interpreter::linear(const Computation& computation) {
   Sum sum;
   sum.shift(scaled(computation.constant, computation.constant_is_scalable));
   bool is_exact = !cuts_bits(computation);
-  std::vector<Input> inputs;
+  InlineList<Input, 4> inputs;
   for (const Term& term : computation.summands()) {
     if (!term.reg && operands_.empty()) return opaque(Kind::other, 0);
     const ValueId value = term.reg ? machine_.read(term.reg) : operands_.back();
@@ -77,8 +75,8 @@ ValueId Interpreter::linear(const Computation& computation) {
     sum.add(sum_of(value), term.factor);
     is_exact &= term.bits >= std::min<unsigned>(32, computation.bits);
   }
-  std::ranges::copy_if(inputs_, std::back_inserter(inputs),
-                       [](const Input& input) { return input.use == Use::idle; });
+  for (const Input& input : inputs_)
+    if (input.use == Use::idle) inputs.push_back(input);
   const ValueId value = machine_.make(kind_of(computation), inputs);
   if (is_exact && sum.complete()) return with_sum(value, sum);
   // flang divides a stride in bytes by the size of an element, and multiplies it again.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "cfg/flow/passes.h"
@@ -144,6 +145,7 @@ bool may_read_own_results(Members members) {
 std::vector<Member> place_accesses(const Analysis& loop) {
   const bool has_frame_pointer = uses_frame_pointer(loop);
   std::vector<Member> members;
+  members.reserve(loop.graph.accesses.size());
   for (const Access& access : loop.graph.accesses) {
     Member member{.access = &access, .place = access.address.symbols(), .offset = access.address.constant()};
     const Sum step = loop.motions.step_of(access.address);
@@ -175,6 +177,7 @@ bool continues(const Member& last, const Member& next) {
 /// The bytes that the chosen members touch, as disjoint ranges. With a `period`, they are folded into it.
 Ranges footprint(Members members, std::uint64_t period, const auto& is_chosen) {
   Ranges ranges;
+  ranges.reserve(members.size() + 1);
   for (const Member& member : members) {
     if (!is_chosen(*member.access->access)) continue;
     const std::uint64_t size = member.access->size;
@@ -189,12 +192,13 @@ Ranges footprint(Members members, std::uint64_t period, const auto& is_chosen) {
     if (end > period) ranges.emplace_back(0, end - period);
   }
   std::ranges::sort(ranges);
-  Ranges joined;
-  for (const auto& range : ranges) {
-    if (joined.empty() || range.first > joined.back().second) joined.push_back(range);
-    joined.back().second = std::max(joined.back().second, range.second);
+  std::size_t joined = 0;
+  for (const auto& [start, end] : ranges) {
+    if (joined == 0 || start > ranges[joined - 1].second) ranges[joined++] = {start, end};
+    ranges[joined - 1].second = std::max(ranges[joined - 1].second, end);
   }
-  return joined;
+  ranges.resize(joined);
+  return ranges;
 }
 
 std::uint32_t bytes_in(const Ranges& ranges) {
@@ -289,6 +293,7 @@ Stream describe(const Analysis& loop, Members members, std::span<const ValueId> 
                 .non_temporal = true,
                 .guessed = first.guessed};
   std::map<std::uint64_t, std::uint32_t> lanes_by_place;
+  stream.instructions.reserve(members.size());
   for (const Member& member : members) {
     const Access& access = *member.access;
     const bool gathers = access.access->kind == AccessKind::gather;
@@ -324,11 +329,23 @@ Stream describe(const Analysis& loop, Members members, std::span<const ValueId> 
   return stream;
 }
 
+/// A place is named after its first instruction, so that equal loops get equal numbers whatever precedes
+/// them.
+void number_places(Members members, DataFlow& flow) {
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> by_place;
+  by_place.reserve(members.size());
+  for (const Member& member : members) by_place.emplace_back(member.place, member.access->instruction);
+  std::ranges::sort(by_place);
+  for (std::size_t index = 0, first = 0; index < by_place.size(); ++index) {
+    if (by_place[index].first != by_place[first].first) first = index;
+    flow.instructions[by_place[index].second].place = by_place[first].second + 1;
+  }
+}
+
 std::vector<ValueId> first_readers(const ValueGraph& graph) {
   std::vector<ValueId> readers(graph.size(), no_value);
-  for (ValueId id = graph.size(); id-- > 0;)
-    for (const Input& input : graph.inputs_of(id))
-      if (input.use != Use::idle) readers[input.value] = id;
+  for (const Input& input : std::span(graph.inputs).subspan(graph.first_loop_input) | std::views::reverse)
+    if (input.use != Use::idle) readers[input.value] = input.reader;
   return readers;
 }
 
@@ -356,13 +373,13 @@ void find_streams(const Analysis& loop, DataFlow& flow) {
     const Members group = std::span(members).subspan(first, end - first);
     flow.streams.push_back(describe(loop, group, first_reader));
     for (const Member& member : group) {
-      flow.instructions[member.access->instruction].place = member.place;
       flow.instructions[member.access->instruction].origin = member.offset;
       flow.instructions[member.access->instruction].offset =
           member.place == group.front().place ? static_cast<std::int64_t>(distance(group.front(), member))
                                               : 0;
     }
   }
+  number_places(members, flow);
   std::ranges::sort(flow.streams, {}, [](const Stream& stream) { return stream.instructions.front(); });
   for (std::uint32_t stream = 0; stream < flow.streams.size(); ++stream)
     for (const std::uint32_t index : flow.streams[stream].instructions)

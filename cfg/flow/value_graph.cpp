@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <set>
 
 #include "cfg/flow/interpreter.h"
 #include "cfg/graph.h"
@@ -38,7 +37,10 @@ class BlockOrder {
 
  private:
   void add(Way way, Node to) {
-    if (!known_.emplace(way.from, way.through_nested_loop, to).second) return;
+    const std::uint64_t key =
+        (std::uint64_t{way.from} << 33U) | (std::uint64_t{to} << 1U) | (way.through_nested_loop ? 1U : 0U);
+    const auto next = static_cast<std::uint32_t>(edges_.size());
+    if (known_.first_for(key, next) != next) return;
     ways_in[to].push_back(way);
     ++ways_out[way.from];
     edges_.push_back({way.from, to});
@@ -65,12 +67,32 @@ class BlockOrder {
     }
   }
 
-  std::set<std::tuple<Node, bool, Node>> known_;
+  NumberTable known_;
   std::vector<Edge> edges_;
 };
 
-std::bitset<Register::slot_count> written_registers(const LoopBody& body) {
-  std::bitset<Register::slot_count> written = body.nested_writes;
+using Registers = std::bitset<Register::slot_count>;
+
+/// What nested loops leave in the other registers, and that may be in all, is of no concern to this one.
+Registers nested_writes_that_matter(const LoopBody& body) {
+  if (body.nested_writes.none()) return {};
+  Registers named;
+  for (const Register reg : result_registers) named.set(reg.slot());
+  for (const Instruction& instruction : body.instructions) {
+    for (const auto* operands : {&instruction.reads, &instruction.writes}) {
+      for (const RegisterOperand& operand : *operands) {
+        if (operand.reg.file == RegisterFile::x87) return body.nested_writes;
+        named.set(operand.reg.slot());
+      }
+    }
+    for (const MemoryAccess& access : instruction.accesses)
+      for (const Register reg : {access.base, access.index, access.step_register})
+        if (reg) named.set(reg.slot());
+  }
+  return named & body.nested_writes;
+}
+
+Registers written_registers(const LoopBody& body, Registers written) {
   if (body.is_function()) return written.set().reset(stack_pointer(body.isa).slot());
   for (const Instruction& instruction : body.instructions) {
     const bool calls = instruction.flow == Flow::call || instruction.flow == Flow::indirect_call;
@@ -86,10 +108,9 @@ std::bitset<Register::slot_count> written_registers(const LoopBody& body) {
   return written;
 }
 
-State after_nested_loop(State state, const LoopBody& body, Machine& machine) {
+State after_nested_loop(State state, std::span<const std::uint8_t> changed_slots, Machine& machine) {
   machine.instruction = no_instruction;
-  for (unsigned slot = 0; slot < Register::slot_count; ++slot)
-    if (body.nested_writes[slot]) state.registers[slot] = machine.make(Kind::nested_result);
+  for (const unsigned slot : changed_slots) state.registers[slot] = machine.make(Kind::nested_result);
   return state;
 }
 
@@ -98,12 +119,18 @@ State after_nested_loop(State state, const LoopBody& body, Machine& machine) {
 ValueGraph build_value_graph(const LoopBody& body, unsigned vector_bits) {
   ValueGraph graph{.instructions = std::vector<InstructionValues>(body.instructions.size())};
   if (body.paths.empty() || body.paths.front().empty()) return graph;
-  graph.values.reserve(3 * (body.instructions.size() + body.prologue.size()));
+  graph.values.reserve(32 + (3 * (body.instructions.size() + body.prologue.size())) +
+                       (body.nested_writes.any() ? 16 * body.blocks.size() : 0));
+  graph.reads.reserve(3 * (body.instructions.size() + body.prologue.size()));
+  graph.accesses.reserve((body.instructions.size() + body.prologue.size()) / 2);
+  graph.entries.reserve(16 + (body.instructions.size() / 2));
   graph.inputs.reserve(graph.values.capacity() * 2);
   Machine machine(graph);
   Interpreter interpreter(graph, machine, body.isa, vector_bits);
   for (const Instruction& instruction : body.prologue) interpreter.execute(instruction);
-  machine.enter_loop(written_registers(body));
+  const Registers nested_writes = nested_writes_that_matter(body);
+  const std::vector<std::uint8_t> nested_slots = slots_in(nested_writes);
+  machine.enter_loop(written_registers(body, nested_writes));
 
   BlockOrder order(body);
   std::vector<std::unique_ptr<State>> after(body.blocks.size());
@@ -115,7 +142,8 @@ ValueGraph build_value_graph(const LoopBody& body, unsigned vector_bits) {
       if (!after[way.from]) continue;  // An irreducible loop has cycles besides its own.
       states.push_back(after[way.from].get());
       if (way.through_nested_loop && body.nested_writes.any())
-        states.back() = &past_nested_loops.emplace_back(after_nested_loop(*states.back(), body, machine));
+        states.back() =
+            &past_nested_loops.emplace_back(after_nested_loop(*states.back(), nested_slots, machine));
     }
     if (!states.empty()) machine.join(states);
     for (const Way& way : order.ways_in[block])

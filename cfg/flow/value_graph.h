@@ -48,6 +48,7 @@ enum class Use : std::uint8_t {
 struct Input {
   ValueId value = no_value;
   Use use = Use::operand;
+  ValueId reader = no_value;  ///< Set once it is in the graph, to walk over all inputs in one loop.
 };
 
 /// How a value that is no sum follows an input that changes steadily.
@@ -105,6 +106,7 @@ struct InstructionValues {
 struct ValueGraph {
   std::vector<Value> values;  ///< Each after its inputs.
   std::vector<Input> inputs;
+  std::size_t first_loop_input = 0;  ///< Those before it were the prologue's.
   std::vector<Entry> entries;
   std::vector<Access> accesses;
   std::vector<InstructionValues> instructions;

@@ -47,10 +47,10 @@ class Aarch64Decoder final : public Decoder {
     if (code.size() < instruction_length || disassembler_.decode(code, address, machine->inst) == 0)
       return instruction;
     instruction.emplace();
-    instruction->machine = std::move(machine);
     locate(code, address, *instruction);
-    instruction->text = print(instruction->machine->inst, address);
-    lower(*instruction);
+    InstructionNames names{.text = print(machine->inst, address), .machine = std::move(machine)};
+    lower(*instruction, names);
+    instruction->set_names(std::move(names));
     return instruction;
   }
 
@@ -84,15 +84,15 @@ class Aarch64Decoder final : public Decoder {
     return text.str().trim(' ').str();
   }
 
-  void lower(Instruction& instruction) {
-    const llvm::MCInst& inst = instruction.machine->inst;
-    const Syntax syntax = parse_syntax(instruction.text);
+  void lower(Instruction& instruction, InstructionNames& names) {
+    const llvm::MCInst& inst = names.machine->inst;
+    const Syntax syntax = parse_syntax(names.text);
     const auto [entry, is_new] = opcodes_.try_emplace(inst.getOpcode());
     if (is_new) entry->second = describe_opcode(inst.getOpcode(), instruction.bytes(), syntax);
     const Opcode& opcode = entry->second;
     const Parsed parsed{syntax, meaning_of(syntax.mnemonic), opcode, discards_result(inst, opcode)};
     instruction.extensions = opcode.extensions;
-    lower_keys(syntax, instruction);
+    lower_keys(syntax, names);
     lower_access(parsed, instruction);
     lower_registers(parsed, instruction);
     lower_work(parsed, instruction);

@@ -6,7 +6,7 @@ namespace cqa::aarch64 {
 
 ExactOperation exact_operation(const Instruction& instruction) {
   using enum ExactOperation;
-  return llvm::StringSwitch<ExactOperation>(instruction.mnemonic)
+  return llvm::StringSwitch<ExactOperation>(instruction.mnemonic())
       .Cases({"sub", "fsub"}, difference)
       .Cases({"subr", "fsubr", "fdivr", "sdivr", "udivr"}, reversed)
       .Cases({"mul", "smull", "umull", "madd", "smaddl", "umaddl", "mla", "mad"}, product)

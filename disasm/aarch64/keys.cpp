@@ -66,12 +66,12 @@ void append_address(const AddressOperand& address, std::string& shape) {
 
 }  // namespace
 
-void lower_keys(const Syntax& syntax, Instruction& instruction) {
-  instruction.mnemonic = syntax.mnemonic;
+void lower_keys(const Syntax& syntax, InstructionNames& names) {
+  names.mnemonic = syntax.mnemonic;
   if (const std::size_t dot = syntax.mnemonic.find('.'); dot != std::string_view::npos)
-    instruction.mnemonic.replace(dot + 1, std::string::npos, "cond");
-  for (const Operand& operand : syntax.operands) append_operand(operand, instruction.shape);
-  if (syntax.address) append_address(*syntax.address, instruction.shape);
+    names.mnemonic.replace(dot + 1, std::string::npos, "cond");
+  for (const Operand& operand : syntax.operands) append_operand(operand, names.shape);
+  if (syntax.address) append_address(*syntax.address, names.shape);
 }
 
 }  // namespace cqa::aarch64

@@ -18,7 +18,7 @@ struct Parsed {
 };
 
 /// `mnemonic` and `shape`, as docs/model-files.md defines them.
-void lower_keys(const Syntax& syntax, Instruction& instruction);
+void lower_keys(const Syntax& syntax, InstructionNames& names);
 /// `accesses`.
 void lower_access(const Parsed& parsed, Instruction& instruction);
 /// `reads`, `writes` and `masked`.

@@ -217,9 +217,9 @@ class TaskSpeller {
 };
 
 ElementType conversion_source(const Instruction& instruction) {
-  const std::string_view mnemonic = instruction.mnemonic;
+  const std::string_view mnemonic = instruction.mnemonic();
   // The last operand is a register such as `w`, `s`, `v.2d` or `z.s`, unless a fixed-point scale follows it.
-  std::string_view shape = instruction.shape;
+  std::string_view shape = instruction.shape();
   if (shape.ends_with(",imm")) shape.remove_suffix(4);
   const bool wide = shape.ends_with('d') || shape.ends_with('x');
   if (mnemonic.ends_with("cvtf")) return wide ? i64 : i32;
@@ -230,7 +230,7 @@ ElementType conversion_source(const Instruction& instruction) {
 
 bool refine_task(const Instruction& instruction, Task& task) {
   if (task.verb == Verb::convert) task.source = conversion_source(instruction);
-  return !instruction.mnemonic.ends_with("mulh") || instruction.packed;
+  return !instruction.mnemonic().ends_with("mulh") || instruction.packed;
 }
 
 std::vector<std::string> spell(const Task& task) {

@@ -88,7 +88,7 @@ class A64Relocator final : public Relocator {
     if ((word & 0x3fc00000) == 0x08400000 && (word & 0x80200000) != 0x00200000)
       return "it has exclusive loads";
     if ((word & 0x7e000000) == 0x74000000) return "it has compare-and-branch instructions";
-    if (instruction.mnemonic.ends_with("sppc") || instruction.mnemonic == "pacm")
+    if (instruction.mnemonic().ends_with("sppc") || instruction.mnemonic() == "pacm")
       return "it signs pointers with its own address";
     return {};
   }

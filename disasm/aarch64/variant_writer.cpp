@@ -66,10 +66,10 @@ class A64VariantWriter final : public VariantWriter {
   }
 
   Text in_l1(const Instruction& instruction, const Scratch& scratch, unsigned) const override {
-    const std::size_t address = instruction.text.find(" [");
+    const std::size_t address = instruction.text().find(" [");
     if (address == std::string::npos || !scratch.load_base) return std::nullopt;
     const Register base = instruction.accesses.front().stores ? scratch.store_base : scratch.load_base;
-    return fmt::format("{} [x{}]", instruction.text.substr(0, address), base.index);
+    return fmt::format("{} [x{}]", instruction.text().substr(0, address), base.index);
   }
 
   /// The loads that also read their target fill one lane of it.

@@ -2,90 +2,34 @@
 // the two together give the record (lowering.h).
 #include "disasm/x86_64/decoder.h"
 
-#include <fmt/compile.h>
-#include <llvm/ADT/DenseMap.h>
+#include <fmt/core.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
-#include <deque>
+#include <array>
 #include <unordered_map>
 
 #include "disasm/x86_64/form.h"
 #include "disasm/x86_64/lowering.h"
 #include "disasm/x86_64/scanner.h"
+#include "disasm/x86_64/seen_instructions.h"
 
 namespace cqa::x86_64 {
 namespace {
-
-/// Instructions by their bytes. Most are repeats, and copying one takes a fraction of the time of decoding
-/// it.
-class SeenInstructions {
- public:
-  /// Null if it was not seen lately.
-  const Instruction* find(Bytes bytes) const {
-    const auto found = places_.find(key_of(bytes));
-    return found == places_.end() ? nullptr : &instructions_[found->second];
-  }
-
-  void remember(const Instruction& instruction) {
-    if (instructions_.size() == capacity) {
-      instructions_.clear();
-      places_.clear();
-    }
-    places_[key_of(instruction.bytes())] = instructions_.size();
-    instructions_.push_back(instruction);
-  }
-
- private:
-  using Key = std::pair<std::uint64_t, std::uint64_t>;
-  static constexpr std::size_t capacity = 32768;
-
-  /// The last byte stays 0, so no key is one of those that the map reserves.
-  static Key key_of(Bytes bytes) {
-    std::array<std::uint64_t, 2> words{};
-    for (std::size_t index = 0; index < bytes.size(); ++index)
-      words[index / 8] |= std::uint64_t{bytes[index]} << (index % 8 * 8);
-    return {words[0], words[1]};
-  }
-
-  llvm::DenseMap<Key, std::size_t> places_;
-  std::deque<Instruction> instructions_;
-};
-
-/// Whether only move_to() is needed to make it hold elsewhere.
-bool can_move(const Instruction& instruction) {
-  if (has_direct_target(instruction.flow))
-    return instruction.text.ends_with(fmt::format(" {:#x}", instruction.target));
-  return instruction.target == 0 && instruction.text.find("ip)") == std::string::npos &&
-         instruction.mnemonic != "xbegin";
-}
-
-void move_to(Address address, Address target, Instruction& instruction) {
-  instruction.address = address;
-  if (!has_direct_target(instruction.flow)) return;
-  instruction.target = target;
-  instruction.text.resize(instruction.text.rfind(' '));
-  fmt::format_to(std::back_inserter(instruction.text), FMT_COMPILE(" {:#x}"), target);
-}
 
 class X86Decoder final : public Decoder {
  public:
   BriefInstruction scan(Bytes code, Address address) override { return scanner_.scan(code, address); }
   std::optional<Instruction> decode(Bytes code, Address address) override;
   const Instruction* peek(Bytes code, Address address) override;
-
- protected:
-  bool append(Bytes code, Address address, std::vector<Instruction>& instructions) override;
+  void append_all(Bytes code, Address address, std::vector<Instruction>& instructions) override;
 
  private:
-  const Instruction* find_seen(Bytes code, const BriefInstruction& brief) const {
-    return brief.flow == Flow::invalid ? nullptr : seen_.find(code.first(brief.length));
-  }
   std::optional<Instruction> decode_anew(Bytes code, Address address);
   const Form& form_of(const llvm::MCInst& inst, Encoding encoding);
   std::string_view print(llvm::MCInstPrinter& printer, llvm::MCInst inst, Address end);
-  std::string text_of(const llvm::MCInst& inst, const Instruction& instruction);
+  void write_text(const llvm::MCInst& inst, const Instruction& instruction, InstructionNames& names);
 
   const LlvmTarget& target_ = LlvmTarget::of(Isa::x86_64);
   Scanner scanner_;
@@ -107,12 +51,15 @@ std::string_view X86Decoder::print(llvm::MCInstPrinter& printer, llvm::MCInst in
   return printed_.str().trim();
 }
 
-std::string X86Decoder::text_of(const llvm::MCInst& inst, const Instruction& instruction) {
+void X86Decoder::write_text(const llvm::MCInst& inst, const Instruction& instruction,
+                            InstructionNames& names) {
   // The mnemonic holds the prefixes that matter: "lock-add".
-  std::string text = instruction.mnemonic.substr(0, instruction.mnemonic.rfind('-') + 1);
-  std::ranges::replace(text, '-', ' ');
-  text += print(*att_printer_, inst, instruction.end());
-  return text;
+  names.text = names.mnemonic.substr(0, names.mnemonic.rfind('-') + 1);
+  std::ranges::replace(names.text, '-', ' ');
+  names.text += print(*att_printer_, inst, instruction.end());
+  names.text_lacks_target =
+      has_direct_target(instruction.flow) && names.text.ends_with(fmt::format(" {:#x}", instruction.target));
+  if (names.text_lacks_target) names.text.resize(names.text.rfind(' '));
 }
 
 const Form& X86Decoder::form_of(const llvm::MCInst& inst, Encoding encoding) {
@@ -136,28 +83,49 @@ const Form& X86Decoder::form_of(const llvm::MCInst& inst, Encoding encoding) {
 
 std::optional<Instruction> X86Decoder::decode(Bytes code, Address address) {
   const BriefInstruction brief = scanner_.scan(code, address);
-  const Instruction* seen = find_seen(code, brief);
+  const Instruction* seen = seen_.find(code, brief);
   std::optional<Instruction> instruction =
       seen != nullptr ? std::optional(*seen) : decode_anew(code, address);
-  if (seen != nullptr) {
-    move_to(address, brief.target, *instruction);
-  } else if (instruction && can_move(*instruction)) {
-    seen_.remember(*instruction);
-  }
+  if (seen != nullptr) SeenInstructions::move_to(code, address, brief, *instruction);
   return instruction;
 }
 
 const Instruction* X86Decoder::peek(Bytes code, Address address) {
-  const Instruction* seen = find_seen(code, scanner_.scan(code, address));
+  const Instruction* seen = seen_.find(code, scanner_.scan(code, address));
   return seen != nullptr ? seen : Decoder::peek(code, address);
 }
 
-bool X86Decoder::append(Bytes code, Address address, std::vector<Instruction>& instructions) {
-  const BriefInstruction brief = scanner_.scan(code, address);
-  const Instruction* seen = find_seen(code, brief);
-  if (seen == nullptr) return Decoder::append(code, address, instructions);
-  move_to(address, brief.target, instructions.emplace_back(*seen));
-  return true;
+void X86Decoder::append_all(Bytes code, Address address, std::vector<Instruction>& instructions) {
+  // Most of the time goes to cache misses. Taking each step for several instructions lets those overlap.
+  struct Pending {
+    Bytes code;
+    Address address = 0;
+    BriefInstruction brief;
+    const Instruction* seen = nullptr;
+  };
+  std::array<Pending, 16> room;
+  while (!code.empty()) {
+    std::size_t count = 0;
+    for (; count < room.size() && !code.empty(); ++count) {
+      const BriefInstruction brief = scanner_.scan(code, address);
+      room[count] = {code, address, brief};
+      seen_.expect(code, brief);
+      code = brief.flow == Flow::invalid ? Bytes() : code.subspan(brief.length);
+      address += brief.length;
+    }
+    const std::span<Pending> batch = std::span(room).first(count);
+    seen_.make_room_for(count);
+    for (Pending& next : batch) next.seen = seen_.find(next.code, next.brief);
+    for (const Pending& next : batch) {
+      if (next.seen != nullptr) {
+        SeenInstructions::move_to(next.code, next.address, next.brief, instructions.emplace_back(*next.seen));
+        continue;
+      }
+      std::optional<Instruction> fresh = decode_anew(next.code, next.address);
+      if (!fresh) return;
+      instructions.push_back(*std::move(fresh));
+    }
+  }
 }
 
 std::optional<Instruction> X86Decoder::decode_anew(Bytes code, Address address) {
@@ -173,9 +141,12 @@ std::optional<Instruction> X86Decoder::decode_anew(Bytes code, Address address) 
   instruction.flow = brief.flow;
   instruction.target = brief.target;
   std::ranges::copy(code.first(brief.length), instruction.encoding.begin());
-  lower(form, machine->inst, head, instruction);
-  instruction.text = text_of(machine->inst, instruction);
-  instruction.machine = std::move(machine);
+  InstructionNames names = form.names;
+  lower(form, machine->inst, head, instruction, names);
+  write_text(machine->inst, instruction, names);
+  names.machine = std::move(machine);
+  instruction.set_names(std::move(names));
+  seen_.remember(instruction);
   return instruction;
 }
 

@@ -4,7 +4,7 @@ namespace cqa::x86_64 {
 
 ExactOperation exact_operation(const Instruction& instruction) {
   using enum ExactOperation;
-  std::string_view name = instruction.mnemonic;
+  std::string_view name = instruction.mnemonic();
   if (name.starts_with('v')) name.remove_prefix(1);
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   switch (instruction.operation) {

@@ -61,8 +61,8 @@ std::optional<unsigned> condition_code(const llvm::MCInst& inst, const llvm::MCI
 Form make_form(const Sample& sample) {
   const Syntax& syntax = sample.syntax;
   Form form;
-  form.prototype.mnemonic = syntax.mnemonic;
-  form.prototype.shape = syntax.shape;
+  form.names.mnemonic = syntax.mnemonic;
+  form.names.shape = syntax.shape;
   form.prototype.condition = jump_condition(sample);
   form.prototype.extensions = required_extensions(syntax);
   classify(syntax, form.prototype);

@@ -46,6 +46,7 @@ enum class Arithmetic : std::uint8_t {
 struct Form {
   /// Every field that does not depend on the instance. The explicit access lacks its address.
   Instruction prototype;
+  InstructionNames names;
   /// Without the registers of the explicit address, and the merging of 8- and 16-bit results.
   std::vector<OperandSlot> reads;
   std::vector<OperandSlot> writes;

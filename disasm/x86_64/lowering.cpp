@@ -71,14 +71,14 @@ void add_partial_merges(Instruction& instruction) {
   }
 }
 
-void apply_prefixes(const Form& form, const Head& head, Instruction& instruction) {
+void apply_prefixes(const Form& form, const Head& head, Instruction& instruction, std::string& mnemonic) {
   if (head.lock) {
-    instruction.mnemonic.insert(0, "lock-");
+    mnemonic.insert(0, "lock-");
     if (!instruction.accesses.empty()) instruction.accesses.front().kind = AccessKind::atomic;
   }
   // Elsewhere these two prefixes select an opcode or are hints, as in `rep ret`.
   if (form.is_repeatable && (head.rep || head.repne)) {
-    instruction.mnemonic.insert(0, head.rep ? "rep-" : "repne-");
+    mnemonic.insert(0, head.rep ? "rep-" : "repne-");
     instruction.reads.push_back({rcx, Role::data, true});
     const auto* const flags = std::ranges::find(instruction.writes, carry_flag, &RegisterOperand::reg);
     instruction.writes.insert(flags, {rcx, Role::data, true});
@@ -113,7 +113,8 @@ bool is_apx_register(const MachineRegister& each) {
 
 }  // namespace
 
-void lower(const Form& form, const llvm::MCInst& inst, const Head& head, Instruction& instruction) {
+void lower(const Form& form, const llvm::MCInst& inst, const Head& head, Instruction& instruction,
+           InstructionNames& names) {
   fill_slots(form.reads, inst, instruction.reads);
   fill_slots(form.writes, inst, instruction.writes);
 
@@ -125,7 +126,7 @@ void lower(const Form& form, const llvm::MCInst& inst, const Head& head, Instruc
     for (const Register reg : {address.base, address.index}) {
       if (reg) instruction.reads.push_back({reg, is_lea ? Role::data : Role::address});
     }
-    if (is_lea) spell_address(address, instruction.shape);
+    if (is_lea) spell_address(address, names.shape);
   }
   if (form.immediate) {
     instruction.immediate = read_immediate(form, inst, instruction);
@@ -133,7 +134,7 @@ void lower(const Form& form, const llvm::MCInst& inst, const Head& head, Instruc
   }
   instruction.idiom = find_idiom(form, instruction);
   add_partial_merges(instruction);
-  apply_prefixes(form, head, instruction);
+  apply_prefixes(form, head, instruction, names.mnemonic);
 
   if (form.is_dot_product) instruction.flops.value = dot_product_flops(instruction);
   // A Term cannot name the second byte of a register.

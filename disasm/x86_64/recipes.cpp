@@ -196,10 +196,10 @@ class TaskSpeller : Speller {
 
 /// `cvtsi2sd` converts from what stands before the 2.
 ElementType conversion_source(const Instruction& instruction) {
-  const std::size_t two = instruction.mnemonic.find('2');
+  const std::size_t two = instruction.mnemonic().find('2');
   if (two == std::string::npos || two < 2) return instruction.element;
-  const std::string_view from = std::string_view(instruction.mnemonic).substr(two - 2, 2);
-  if (from == "si") return instruction.shape.ends_with("64") ? i64 : i32;
+  const std::string_view from = std::string_view(instruction.mnemonic()).substr(two - 2, 2);
+  if (from == "si") return instruction.shape().ends_with("64") ? i64 : i32;
   if (from == "dq" || from == "qq") return from == "dq" ? i32 : i64;
   return from.ends_with('d') ? f64 : from.ends_with('s') ? f32 : f16;
 }
@@ -207,12 +207,13 @@ ElementType conversion_source(const Instruction& instruction) {
 }  // namespace
 
 bool refine_task(const Instruction& instruction, Task& task) {
-  constexpr auto without_vector_form = std::to_array<std::string_view>(
+  static constexpr auto without_vector_form = std::to_array<std::string_view>(
       {"popcnt", "lzcnt", "tzcnt", "bsf", "bsr", "pdep", "pext", "mulx", "adcx", "adox", "rcl", "rcr"});
-  if (std::ranges::find(without_vector_form, instruction.mnemonic) != without_vector_form.end()) return false;
+  if (std::ranges::find(without_vector_form, instruction.mnemonic()) != without_vector_form.end())
+    return false;
   if (task.verb == Verb::convert) task.source = conversion_source(instruction);
   // The one-operand forms also give the high half of the product.
-  return task.verb != Verb::multiply || (instruction.shape != "r64" && instruction.shape != "m64");
+  return task.verb != Verb::multiply || (instruction.shape() != "r64" && instruction.shape() != "m64");
 }
 
 std::vector<std::string> spell(const Task& task) {
@@ -229,7 +230,7 @@ std::vector<Register> stand_ins(const Instruction& instruction, std::uint8_t gen
   const auto bits = static_cast<std::uint16_t>(
       access.kind == AccessKind::broadcast ? instruction.data_bits.value : access.size.value * 8);
   std::vector<Register> registers;
-  if (instruction.shape.find("mm") != std::string::npos || instruction.operation == Operation::convert)
+  if (instruction.shape().find("mm") != std::string::npos || instruction.operation == Operation::convert)
     registers.push_back({RegisterFile::vector, vector, std::max<std::uint16_t>(bits, 128)});
   if (bits <= 64) registers.push_back({RegisterFile::general, general, bits});
   if (bits < 32) registers.push_back({RegisterFile::general, general, 32});
@@ -250,9 +251,9 @@ std::optional<TextSpan> find_memory_operand(std::string_view text) {
 }
 
 std::string spell_with_register(const Instruction& instruction, Register stand_in) {
-  const std::optional<TextSpan> operand = find_memory_operand(instruction.text);
+  const std::optional<TextSpan> operand = find_memory_operand(instruction.text());
   if (!operand) return {};
-  std::string text = instruction.text.substr(0, instruction.text.find('#'));
+  std::string text = instruction.text().substr(0, instruction.text().find('#'));
   return text.replace(operand->start, operand->size, "%" + register_name(Isa::x86_64, stand_in));
 }
 

@@ -36,13 +36,13 @@ void emit_reference(Code& code, Address target) {
 
 bool names_register(const Instruction& instruction, llvm::StringRef name) {
   const llvm::MCRegisterInfo& registers = *LlvmTarget::of(Isa::x86_64).registers;
-  return std::ranges::any_of(instruction.machine->inst, [&](const llvm::MCOperand& operand) {
+  return std::ranges::any_of(instruction.names().machine->inst, [&](const llvm::MCOperand& operand) {
     return operand.isReg() && name == registers.getName(operand.getReg());
   });
 }
 
 bool is_one_of(const Instruction& instruction, std::initializer_list<std::string_view> mnemonics) {
-  return std::ranges::find(mnemonics, instruction.mnemonic) != mnemonics.end();
+  return std::ranges::find(mnemonics, instruction.mnemonic()) != mnemonics.end();
 }
 
 /// The low four bits of a `jcc`. Nothing for `jrcxz` and `loop`.
@@ -100,7 +100,7 @@ class X86Relocator final : public Relocator {
     // Shifts by 0, `bsf` of 0 and many more leave what they are said to write.
     const bool sets_flags =
         is_one_of(instruction, {"add", "sub", "cmp", "test", "and", "or", "xor", "neg", "inc", "dec"}) ||
-        instruction.mnemonic.find("comis") != std::string::npos;
+        instruction.mnemonic().find("comis") != std::string::npos;
     const bool sets_register = instruction.idiom == Idiom::zero ||
                                is_one_of(instruction, {"mov", "movzx", "movsx", "movsxd", "lea", "pop"});
     RegisterBits set = 0;

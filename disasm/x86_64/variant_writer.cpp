@@ -19,7 +19,7 @@ Code assembled(const std::string& text) {
 
 /// Mixing the legacy encoding with the later ones is slow on Intel's cores.
 bool is_legacy(const Instruction& instruction) {
-  return !instruction.mnemonic.starts_with('v');
+  return !instruction.mnemonic().starts_with('v');
 }
 
 std::string load(std::string_view place, std::uint32_t bytes, unsigned target, const Instruction& neighbour) {
@@ -59,32 +59,32 @@ class X86VariantWriter final : public VariantWriter {
   }
 
   Text in_l1(const Instruction& instruction, const Scratch& scratch, unsigned number) const override {
-    const std::optional<TextSpan> operand = find_memory_operand(instruction.text);
+    const std::optional<TextSpan> operand = find_memory_operand(instruction.text());
     if (!operand) return std::nullopt;
     const std::uint32_t place = instruction.accesses.front().stores
                                     ? lines_for_loads + (number % lines_for_stores)
                                     : number % lines_for_loads;
     // Neighbouring accesses also go to different banks.
     const std::uint32_t within = number * std::max(instruction.accesses.front().size.value, 8U) % line;
-    std::string text = instruction.text;
+    std::string text = instruction.text();
     const std::size_t size = std::min(operand->size, text.find('{', operand->start) - operand->start);
     return text.replace(operand->start, size, in_area(scratch.offset + (place * line) + within));
   }
 
   Text on_registers(const Instruction& instruction, const Scratch& scratch) const override {
-    const bool needs_vector = instruction.shape.find("mm") != std::string::npos;
+    const bool needs_vector = instruction.shape().find("mm") != std::string::npos;
     if (needs_vector && !scratch.constant) return std::nullopt;
     const std::optional<RegisterForm> form =
         with_register_operand(Isa::x86_64, instruction, rsp.index, scratch.constant.index);
-    return form ? Text(form->instruction.text) : std::nullopt;
+    return form ? Text(form->instruction.text()) : std::nullopt;
   }
 
   Text load_alone(const Instruction& instruction, const Scratch& scratch) const override {
     const MemoryAccess& access = instruction.accesses.front();
-    const std::optional<TextSpan> operand = find_memory_operand(instruction.text);
+    const std::optional<TextSpan> operand = find_memory_operand(instruction.text());
     // A mask may be all that keeps the access from faulting.
     if (!operand || instruction.masked || instruction.writes.empty()) return std::nullopt;
-    std::string place = instruction.text.substr(operand->start, operand->size);
+    std::string place = instruction.text().substr(operand->start, operand->size);
     place = access.pc_relative ? in_area(scratch.offset) : place.substr(0, place.find('{'));
     const Register target = instruction.writes.front().reg;
     if (target.file == RegisterFile::vector) return load(place, access.size.value, target.index, instruction);

@@ -134,12 +134,12 @@ class Fitter {
       return rule.uops ? std::max(own_slots(instruction) + *rule.slots, cost.slots + 1) - cost.slots : 0;
     };
     std::map<unsigned, std::vector<std::string>> shapes;
-    shapes[slots_of(form.instruction)].push_back(form.instruction.shape);
+    shapes[slots_of(form.instruction)].push_back(form.instruction.shape());
     const PortMask ports = ports_of(own_uops(cost));
     for (const Instruction& relative : relatives_of(form, survey_.isa)) {
       const PortMask theirs = ports_of(own_uops(cost_of(relative, base_)));
       if (theirs == ports || theirs == (ports | ports_of(base_.renaming.write_back_uops)))
-        shapes[slots_of(relative)].push_back(relative.shape);
+        shapes[slots_of(relative)].push_back(relative.shape());
     }
     return shapes;
   }
@@ -158,7 +158,7 @@ class Fitter {
     std::string lines;
     for (const auto& [slots, shapes] : shapes_for(form, rule, cost)) {
       lines +=
-          fmt::format("  {{ match = \"{}\", shape = \"{}\"{}{} }},\n", form.instruction.mnemonic,
+          fmt::format("  {{ match = \"{}\", shape = \"{}\"{}{} }},\n", form.instruction.mnemonic(),
                       fmt::join(shapes, " "), figures, slots == 0 ? "" : fmt::format(", slots = {}", slots));
     }
     return lines;

@@ -68,7 +68,7 @@ class Planner {
       for (std::size_t index = 0; index < texts.size(); ++index) {
         Form form{.text = last_line(fill(texts[index], Link::nothing, 1))};
         form.instruction = decode(form.text);
-        if (!wanted.matches(form.instruction.mnemonic)) continue;
+        if (!wanted.matches(form.instruction.mnemonic())) continue;
         form.throughput = probe(texts[index], Link::nothing);
         if (!family.chain.empty())
           form.latency = probe(chains.at(index), Link::input, family.helper_cycles);
@@ -139,12 +139,12 @@ Survey plan_survey(Isa isa, const NamePattern& wanted) {
 std::vector<Instruction> relatives_of(const Form& form, Isa isa) {
   const Planner planner(isa);
   std::vector<Instruction> relatives;
-  std::set<std::string> shapes = {form.instruction.shape};
+  std::set<std::string> shapes = {form.instruction.shape()};
   for (const std::string& text : form_templates(isa).respell(form.text)) {
     try {
       Instruction relative = planner.decode(text);
-      if (relative.mnemonic == form.instruction.mnemonic &&
-          relative.data_bits == form.instruction.data_bits && shapes.insert(relative.shape).second)
+      if (relative.mnemonic() == form.instruction.mnemonic() &&
+          relative.data_bits == form.instruction.data_bits && shapes.insert(relative.shape()).second)
         relatives.push_back(std::move(relative));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the instruction has no such form.
     }

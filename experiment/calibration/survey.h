@@ -26,7 +26,7 @@ struct Form {
   Probe accumulator_latency;
   bool runs = true;  ///< On this machine.
 
-  std::string name() const { return instruction.mnemonic + ' ' + instruction.shape; }
+  std::string name() const { return instruction.mnemonic() + ' ' + instruction.shape(); }
   /// Whether it has all the figures that it can have.
   bool is_timed() const;
 };

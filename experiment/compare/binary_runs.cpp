@@ -119,6 +119,7 @@ class RunReader {
 
   BinaryRuns read_function(FunctionIndex index, const std::vector<LoopId>& loops,
                            LoopReporter& reporter) const {
+    reporter.keep_assembly_text();
     const std::string name = module_.function_name(index);
     const MatchKey key{.function = base_function(name),
                        .is_region = is_outlined_region(name),

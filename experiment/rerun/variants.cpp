@@ -31,7 +31,7 @@ VariantCode describe(const LoopVariant& variant, const LoopNest& nest) {
                    .kept_instructions = static_cast<std::uint32_t>(variant.kept.size())};
   for (const Instruction* instruction : nest.instructions)
     if (code.kept.size() < most_kept && std::ranges::binary_search(variant.kept, instruction->address))
-      code.kept.push_back({instruction->address, instruction->text});
+      code.kept.push_back({instruction->address, instruction->text()});
   return code;
 }
 

@@ -113,10 +113,11 @@ std::string Evidence::named(std::span<const std::uint32_t> indices) const {
   const Address first = instruction(std::ranges::min(indices)).address;
   std::vector<std::string> names;
   for (const std::uint32_t index : indices) {
-    const std::string& text = instruction(index).text;
-    std::string name = '`' + text.substr(0, text.find_first_of(" \t")) + '`';
-    if (std::ranges::find(names, name) != names.end()) continue;
-    names.push_back(names.size() < most_names ? std::move(name) : "more");
+    const std::string_view text = instruction(index).names().text;
+    const std::string_view word = text.substr(0, text.find(' '));
+    const auto quotes_word = [&](std::string_view name) { return name.substr(1, name.size() - 2) == word; };
+    if (std::ranges::any_of(names, quotes_word)) continue;
+    names.push_back(names.size() < most_names ? fmt::format("`{}`", word) : "more");
     if (names.size() > most_names) break;
   }
   if (indices.size() == 1) return fmt::format("{} at {:#x}", names.front(), first);

@@ -1,7 +1,7 @@
 #include "predictor/what_if/draft.h"
 
 #include <algorithm>
-#include <array>
+#include <ranges>
 
 namespace cqa::rewriting {
 namespace {
@@ -29,15 +29,24 @@ Addressing addressing_of(const Step& step) {
   return step.access()->index ? Addressing::indexed : Addressing::base;
 }
 
+Draft::Draft(const WhatIfBasis& basis) : basis_(&basis) {
+  // Enough for most rewrites of a path.
+  const std::size_t steps = 8 + (basis.traces.empty() ? 0 : 2 * basis.traces.front().size());
+  order_.reserve(steps);
+  inputs_.reserve(2 * steps);
+  values_.reserve(2 * steps);
+  values_.emplace_back();
+}
+
+std::vector<Step*> Draft::take_steps() {
+  std::vector<Step*> taken = order_;
+  order_.clear();
+  return taken;
+}
+
 const Stream* Draft::stream_of(const Step& step) const {
   const std::optional<std::uint32_t> stream = basis_->flow->instructions[step.stream_origin].stream;
   return stream && step.access() != nullptr ? &basis_->flow->streams[*stream] : nullptr;
-}
-
-Value Draft::resolve(Value value) const {
-  while (const std::optional<Value>& next = values_[value.id].replacement)
-    value = {next->id, value.distance + next->distance};
-  return value ? value : Value{};
 }
 
 Operands Draft::operands(const Step& step) const {
@@ -66,15 +75,17 @@ std::uint32_t Draft::new_values(std::size_t count) {
 }
 
 Step& Draft::add(const Step& like, Part part, std::span<const Value> inputs) {
-  Step& step = pool_.emplace_back(like);
+  constexpr std::size_t steps_in_chunk = 128;
+  if (pool_.empty() || pool_.back().size() == steps_in_chunk) pool_.emplace_back().reserve(steps_in_chunk);
+  Step& step = pool_.back().emplace_back(like);
   static_cast<Part&>(step) = part;
   step.first_input = static_cast<std::uint32_t>(inputs_.size());
   step.input_count = static_cast<std::uint32_t>(inputs.size());
-  inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
+  for (const Value input : inputs) inputs_.push_back(input);
   // Even a step without results takes a number, by which it can be marked.
   step.first_result = value_count();
   for (std::size_t left = std::max<std::size_t>(part.instruction->writes.size(), 1); left > 0; --left)
-    values_.push_back({&step});
+    values_.emplace_back().producer = &step;
   order_.push_back(&step);
   return step;
 }
@@ -88,18 +99,20 @@ std::optional<Value> Draft::make(const Step& like, const Task& task, const Opera
              .place = place,
              .merges = like.merges,
              .contiguous = like.contiguous};
-  std::array<std::uint32_t, Register::slot_count> written{};
-  std::vector<Value> inputs;
-  for (const Part& part : parts) {
-    inputs.clear();
-    for (const RegisterOperand& read : part.instruction->reads) {
-      const Value own{written[read.reg.slot()]};
-      inputs.push_back(own ? own : operand_for(placeholder_of(read.reg), operands));
+  const std::size_t first = order_.size();
+  const auto source_of = [&](Register reg) {
+    for (const Step* earlier : std::span(order_).subspan(first) | std::views::reverse) {
+      const RegisterOperands& writes = earlier->instruction->writes;
+      for (std::size_t index = writes.size(); index-- > 0;)
+        if (writes[index].reg.slot() == reg.slot()) return earlier->result(index);
     }
+    return operand_for(placeholder_of(reg), operands);
+  };
+  for (const Part& part : parts) {
+    InlineList<Value, 6> inputs;
+    for (const RegisterOperand& read : part.instruction->reads) inputs.push_back(source_of(read.reg));
     model.needed = like.needed && &part == &parts.back();
-    const Step& step = add(model, part, inputs);
-    for (std::size_t index = 0; index < part.instruction->writes.size(); ++index)
-      written[part.instruction->writes[index].reg.slot()] = step.result(index).id;
+    add(model, part, inputs);
   }
   return order_.back()->result();
 }
@@ -159,43 +172,53 @@ void Draft::bypass(const Step& step) {
   if (Step* source = producer(chosen)) source->needed |= step.needed;
 }
 
-void Draft::mark(const Step& root, std::vector<bool>& live) const {
-  if (live[root.first_result]) return;
-  live[root.first_result] = true;
-  for (std::vector<const Step*> open = {&root}; !open.empty();) {
-    const Step& step = *open.back();
-    open.pop_back();
-    for (std::size_t index = 0; index <= step.input_count; ++index) {
-      const Step* source = producer(index < step.input_count ? inputs_[step.first_input + index]
-                                                             : step.condition.value_or(Value{}));
-      if (source == nullptr || live[source->first_result]) continue;
-      live[source->first_result] = true;
-      open.push_back(source);
+class Draft::Liveness {
+ public:
+  explicit Liveness(const Draft& draft) : draft_(draft), live_(draft.values_.size()) {
+    open_.reserve(draft.order_.size());
+    for (const Step* step : draft.order_)
+      if (has_effect(*step)) add(*step);
+  }
+
+  bool has(const Step& step) const { return live_[step.first_result] != 0; }
+  /// With all that it needs.
+  void add(const Step& root) {
+    for (reach(&root); !open_.empty();) {
+      const Step& step = *open_.back();
+      open_.pop_back();
+      for (const Value input : std::span(draft_.inputs_).subspan(step.first_input, step.input_count))
+        reach(draft_.producer(input));
+      if (step.condition) reach(draft_.producer(*step.condition));
     }
   }
-}
+
+ private:
+  void reach(const Step* step) {
+    if (step != nullptr && std::exchange(live_[step->first_result], 1) == 0) open_.push_back(step);
+  }
+
+  const Draft& draft_;
+  std::vector<std::uint8_t> live_;
+  std::vector<const Step*> open_;
+};
 
 void Draft::find_needed() {
-  std::vector<bool> live(values_.size());
-  for (const Step* step : order_)
-    if (has_effect(*step)) mark(*step, live);
-  for (std::size_t position = order_.size(); position-- > 0;) {
-    Step& step = *order_[position];
-    if (live[step.first_result] || step.merges) continue;
-    step.needed = true;
-    mark(step, live);
+  Liveness live(*this);
+  for (Step* step : order_ | std::views::reverse) {
+    if (live.has(*step) || step->merges) continue;
+    step->needed = true;
+    live.add(*step);
   }
 }
 
 void Draft::remove_unread() {
-  std::vector<bool> live(values_.size());
-  for (const Step* step : order_)
-    if (has_effect(*step)) mark(*step, live);
-  std::erase_if(order_, [&](const Step* step) { return !live[step->first_result]; });
+  const Liveness live(*this);
+  std::erase_if(order_, [&](const Step* step) { return !live.has(*step); });
 }
 
 std::vector<AddressSequence> Draft::address_sequences() const {
   std::vector<AddressSequence> sequences;
+  sequences.reserve(order_.size() / 2);
   for (std::uint32_t position = 0; position < order_.size(); ++position) {
     const Step& step = *order_[position];
     if ((!step.loads() && !step.stores()) || step.access()->kind == AccessKind::gather) continue;

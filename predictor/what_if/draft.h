@@ -9,7 +9,6 @@
 // of registers. A rewrite takes the steps out, and puts each back or adds others in its place.
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <span>
 #include <utility>
@@ -72,7 +71,7 @@ Addressing addressing_of(const Step& step);
 
 class Draft {
  public:
-  explicit Draft(const WhatIfBasis& basis) : basis_(&basis), values_(1) {}
+  explicit Draft(const WhatIfBasis& basis);
   Draft(Draft&&) noexcept = default;
   Draft(const Draft&) = delete;
 
@@ -84,7 +83,11 @@ class Draft {
   std::uint32_t value_count() const { return static_cast<std::uint32_t>(values_.size()); }
 
   /// Follows replacements.
-  Value resolve(Value value) const;
+  Value resolve(Value value) const {
+    while (const std::optional<Value>& next = values_[value.id].replacement)
+      value = {next->id, value.distance + next->distance};
+    return value ? value : Value{};
+  }
   Value input(const Step& step, std::size_t index) const {
     return resolve(inputs_[step.first_input + index]);
   }
@@ -94,7 +97,7 @@ class Draft {
   Step* producer(Value value) const { return values_[resolve(value).id].producer; }
 
   /// Empties the list. The steps stay valid, and their values keep them as producers.
-  std::vector<Step*> take_steps() { return std::exchange(order_, {}); }
+  std::vector<Step*> take_steps();
   void keep(Step* step) { order_.push_back(step); }
   void drop_last() { order_.pop_back(); }
   /// Appends a step with new results; the rest is as in `like`.
@@ -136,10 +139,12 @@ class Draft {
     std::optional<Value> replacement;
   };
 
-  void mark(const Step& root, std::vector<bool>& live) const;
+  /// Which steps matter, by their first results.
+  class Liveness;
 
   const WhatIfBasis* basis_;
-  std::deque<Step> pool_;
+  /// No chunk grows, so no step moves.
+  std::vector<std::vector<Step>> pool_;
   std::vector<Step*> order_;
   std::vector<Value> inputs_;
   std::vector<Definition> values_;

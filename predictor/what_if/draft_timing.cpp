@@ -15,8 +15,8 @@ void lay_out(const Draft& draft, bool align, Wiring& wiring) {
   const auto jump = static_cast<std::size_t>(std::ranges::find_if(steps, &Step::jumps) - steps.begin());
   Address next = 0;
   bool starts_run = true;
-  for (std::size_t offset = 1; offset <= steps.size(); ++offset) {
-    const std::size_t position = (jump + offset) % steps.size();
+  for (std::size_t left = steps.size(), position = jump % steps.size(); left > 0; --left) {
+    if (++position == steps.size()) position = 0;
     const Step* step = steps[position];
     if (starts_run && !draft.aligned_code) next = home(step) - shift;
     wiring.steps[position].address = next;
@@ -67,6 +67,7 @@ double scheduling_loss(const PathTiming& timing) {
 PathTiming time_draft(const Draft& draft, const Changes& changes, std::size_t path) {
   const UopGraph graph = graph_of(draft, changes, path);
   PathTiming timing = bound_path(graph, Explanation::none);
+  if (draft.aligned_code || changes.align_code) timing.shifts = any_shift;
   const PathTiming& before = draft.basis().timings[path];
   const double loss = scheduling_loss(before);
   // Simulating takes most of the time. A path that stays much as it was, or is one of many, is taken to lose

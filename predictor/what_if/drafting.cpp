@@ -16,11 +16,13 @@ using State = std::vector<Value>;
 
 class Drafter {
  public:
-  Drafter(const WhatIfBasis& basis, const DraftPlan& plan) : basis_(basis), plan_(plan), draft_(basis) {}
+  Drafter(const WhatIfBasis& basis, const DraftPlan& plan) : basis_(basis), plan_(plan), draft_(basis) {
+    entered_.reserve(Register::per_file);
+    inputs_.reserve(8);
+  }
 
   Draft follow(const Trace& trace) && {
-    for (const TraceStep& step : trace)
-      add({{step.instruction, basis_.costs[step.index]}, step.index}, step.jumps, step.enters_nested_loop);
+    for (const TraceStep& step : trace) add(step.index, step.jumps, step.enters_nested_loop);
     return finish();
   }
 
@@ -31,8 +33,7 @@ class Drafter {
     for (const MergedBlock& block : blocks) {
       if (!block.predecessors.empty()) join(block, exits);
       paths_ = block.paths;
-      for (const std::uint32_t index : block.instructions)
-        add_merged({{&basis_.body->instructions[index], basis_.costs[index]}, index}, block);
+      for (const std::uint32_t index : block.instructions) add_merged(index, block);
       exits.push_back(state_);
     }
     const auto is_branch = [](const Step* step) { return step->is(Operation::branch); };
@@ -60,7 +61,10 @@ class Drafter {
   Value read(const State& state, std::size_t location) {
     if (location < state.size() && state[location] != unwritten) return state[location];
     if (location >= entries_.size()) entries_.resize(location + 1);
-    if (!entries_[location]) entries_[location] = {draft_.new_values(1)};
+    if (!entries_[location]) {
+      entries_[location] = {draft_.new_values(1)};
+      entered_.push_back(location);
+    }
     return entries_[location];
   }
   void write(std::size_t location, Value value) {
@@ -69,8 +73,8 @@ class Drafter {
   }
 
   Draft finish() {
-    for (std::size_t location = 0; location < entries_.size(); ++location) {
-      if (!entries_[location]) continue;
+    std::ranges::sort(entered_);
+    for (const std::size_t location : entered_) {
       const Value last = read(state_, location);
       draft_.replace(entries_[location], {last.id, last.distance + 1});
     }
@@ -78,7 +82,11 @@ class Drafter {
     return std::move(draft_);
   }
 
-  void read_inputs(const Step& step) {
+  Part part_at(std::uint32_t origin) const {
+    return {&basis_.body->instructions[origin], basis_.costs[origin]};
+  }
+
+  void read_inputs(Part step) {
     inputs_.clear();
     for (const RegisterOperand& operand : step.instruction->reads)
       inputs_.push_back(read(state_, location_of(operand.reg)));
@@ -91,11 +99,7 @@ class Drafter {
     for (std::size_t index = 0; index < step.instruction->writes.size(); ++index)
       write(location_of(step.instruction->writes[index].reg), step.result(index));
     if (step.instruction->flow != Flow::call && step.instruction->flow != Flow::indirect_call) return;
-    for (unsigned slot = 0; slot < Register::slot_count; ++slot) {
-      const Register reg{static_cast<RegisterFile>(slot / Register::per_file),
-                         static_cast<std::uint8_t>(slot % Register::per_file)};
-      if (is_caller_saved(basis_.body->isa, reg)) write(slot, {});
-    }
+    for (const Register reg : caller_saved_registers(basis_.body->isa)) write(reg.slot(), {});
   }
 
   bool only_counts(const Step& step) const {
@@ -107,14 +111,15 @@ class Drafter {
   }
 
   /// Returns the step, or null if its access was promoted.
-  Step* add(Step model, bool jumps = false, bool enters_nested_loop = false) {
-    model.place = plan_.places[model.origin];
-    model.stream_origin = model.origin;
-    model.jumps = jumps;
-    model.enters_nested_loop = enters_nested_loop;
-    model.counts = only_counts(model);
-    read_inputs(model);
-    Step& step = draft_.add(model, model, inputs_);
+  Step* add(std::uint32_t origin, bool jumps = false, bool enters_nested_loop = false) {
+    static const Step blank;
+    read_inputs(part_at(origin));
+    Step& step = draft_.add(blank, part_at(origin), inputs_);
+    step.origin = step.stream_origin = origin;
+    step.place = plan_.places[origin];
+    step.jumps = jumps;
+    step.enters_nested_loop = enters_nested_loop;
+    step.counts = only_counts(step);
     write_results(step);
     return is_promoted(step) && promote(step) ? nullptr : &step;
   }
@@ -238,14 +243,15 @@ class Drafter {
     }
   }
 
-  void add_merged(const Step& model, const MergedBlock& block) {
-    if (model.instruction->flow == Flow::jump) return;
-    if (block.splits && model.instruction->flow == Flow::conditional_jump) {
-      read_inputs(model);
-      tests_.push_back({block.paths, inputs_.empty() ? Value{} : inputs_.front(), model.origin});
+  void add_merged(std::uint32_t origin, const MergedBlock& block) {
+    const Flow flow = part_at(origin).instruction->flow;
+    if (flow == Flow::jump) return;
+    if (block.splits && flow == Flow::conditional_jump) {
+      read_inputs(part_at(origin));
+      tests_.push_back({block.paths, inputs_.empty() ? Value{} : inputs_.front(), origin});
       return;
     }
-    Step* step = add(model);
+    Step* step = add(origin);
     if (step == nullptr || paths_ == all_paths_) return;
     if (step->stores()) step->condition = test_between(paths_, all_paths_ & ~paths_).condition;
     draft_.drop_last();
@@ -263,6 +269,7 @@ class Drafter {
   Draft draft_;
   State state_ = State(Register::slot_count, unwritten);
   State entries_ = State(Register::slot_count);  ///< What stands for a location's value on entry.
+  std::vector<std::size_t> entered_;             ///< The locations that have such a value.
   std::map<std::uint64_t, std::size_t> promoted_;
   std::vector<Value> inputs_;
   int x87_top_ = 0;

@@ -71,7 +71,7 @@ void LaneTypes::find_demands() {
   // The second walk carries what the start of an iteration demands to the end of the one before.
   for (int walk = 0; walk < 2; ++walk) {
     for (const Step* step : draft_.steps() | std::views::reverse) {
-      const bool general = !uses_vector_unit(*step->instruction);
+      const bool general = !step->cost->uses_vector_unit;
       for (std::size_t index = 0; index < step->instruction->reads.size(); ++index) {
         const RegisterOperand& read = step->instruction->reads[index];
         const Step* source = draft_.producer(draft_.input(*step, index));

@@ -1,6 +1,8 @@
 #include "predictor/what_if/toolbox.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <limits>
 
 #include "predictor/port_assignment.h"
@@ -22,6 +24,14 @@ double burden_of(const std::vector<Part>& parts, const CoreModel& core) {
 }
 
 }  // namespace
+
+std::size_t Toolbox::TaskHash::operator()(const Task& task) const noexcept {
+  static_assert(std::has_unique_object_representations_v<Task>);
+  std::array<std::size_t, 2> words{};
+  static_assert(sizeof task <= sizeof words);
+  std::memcpy(words.data(), &task, sizeof task);
+  return words[0] + (words[1] * 0x9e3779b97f4a7c15);
+}
 
 const std::vector<Part>& Toolbox::recipe(const Task& task) {
   const auto [entry, is_new] = recipes_.try_emplace(task);

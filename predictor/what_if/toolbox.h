@@ -1,7 +1,6 @@
 // The made instructions that what-ifs use on one core, with their costs.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -32,8 +31,12 @@ class Toolbox {
   const RegisterPart& register_form(const Part& original);
 
  private:
+  struct TaskHash {
+    std::size_t operator()(const Task& task) const noexcept;
+  };
+
   CostTable* costs_;
-  std::map<Task, std::vector<Part>> recipes_;
+  std::unordered_map<Task, std::vector<Part>, TaskHash> recipes_;
   std::unordered_map<const InstructionCost*, RegisterPart> register_forms_;  ///< A cost stands for a form.
 };
 

@@ -17,8 +17,9 @@ class Unroller {
   void add_copy(const Step& step, std::uint32_t copy) {
     const bool last = copy + 1 == copies_;
     if (step.counts && !last) return;
-    std::vector<Value> inputs(step.input_count);
-    for (std::size_t index = 0; index < inputs.size(); ++index) inputs[index] = input_of(step, index, copy);
+    InlineList<Value, 6> inputs;
+    for (std::size_t index = 0; index < step.input_count; ++index)
+      inputs.push_back(input_of(step, index, copy));
     Step& added = draft_.add(step, step, inputs);
     added.jumps &= last || draft_.flow_of(step).purpose != Purpose::loop_control;
     added.place.address += copy * step.place.step;

@@ -12,9 +12,11 @@ namespace {
 Place unit_place(const Draft& draft, const Step& step, const Stream& stream, std::uint32_t part_offset,
                  std::uint32_t bytes, std::uint32_t factor) {
   const WhatIfBasis& basis = draft.basis();
-  const auto store = std::ranges::find_if(stream.instructions, [&](std::uint32_t index) {
-    return std::ranges::any_of(basis.body->instructions[index].accesses, &MemoryAccess::stores);
-  });
+  const auto store = !stream.stores() ? stream.instructions.end()
+                                      : std::ranges::find_if(stream.instructions, [&](std::uint32_t index) {
+                                          return std::ranges::any_of(basis.body->instructions[index].accesses,
+                                                                     &MemoryAccess::stores);
+                                        });
   const std::int64_t anchor =
       store == stream.instructions.end() ? 0 : basis.flow->instructions[*store].offset;
   const std::int64_t signed_step = stream.step.value_or(bytes);

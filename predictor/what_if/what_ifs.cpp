@@ -92,7 +92,10 @@ class Trial {
   Trial(const WhatIfBasis& basis, const Changes& changes)
       : basis_(basis), changes_(changes), unit_(unit_for(basis, changes)) {}
 
-  WhatIf run() && {
+  /// That leave the result of run() as it is.
+  Shifts shifts() const { return shifts_; }
+
+  WhatIf run() {
     if (result_ = find_obstacle(); result_.obstacle != Obstacle::none) return result_;
     std::vector<std::uint32_t> paths(basis_.traces.size());
     std::iota(paths.begin(), paths.end(), 0);
@@ -216,6 +219,7 @@ class Trial {
   void count(const PathTiming& timing, double weight, std::uint32_t iterations) {
     const double part = weight * timing.cycles / iterations;
     cycles_ += part;
+    shifts_ &= timing.shifts;
     if (part <= largest_part_) return;
     largest_part_ = part;
     result_.bottleneck = timing.bounds.front().name;
@@ -235,25 +239,28 @@ class Trial {
   bool halved_vectors_ = false;
   WhatIf result_;
   double cycles_ = 0;
+  Shifts shifts_ = any_shift;
   double largest_part_ = -1;
 };
 
 }  // namespace
 
-std::optional<WhatIf> WhatIfAnswers::find(const Changes& changes) const {
+std::optional<WhatIfAnswer> WhatIfAnswers::find(const Changes& changes, Address start) const {
   const std::scoped_lock lock(mutex_);
-  for (const auto& [asked, answer] : answers_)
-    if (asked == changes) return answer;
+  for (const WhatIfAnswer& answer : answers_)
+    if (answer.changes == changes && answer.alignments.allow(start)) return answer;
   return std::nullopt;
 }
 
-void WhatIfAnswers::add(const Changes& changes, const WhatIf& answer) {
+void WhatIfAnswers::add(const WhatIfAnswer& answer) {
+  constexpr std::size_t usual_count = 8;
   const std::scoped_lock lock(mutex_);
-  answers_.emplace_back(changes, answer);
+  answers_.reserve(usual_count);
+  answers_.push_back(answer);
 }
 
-WhatIfs::WhatIfs(std::function<WhatIfBasis()> make_basis, WhatIfAnswers& answers)
-    : make_basis_(std::move(make_basis)), answers_(&answers) {}
+WhatIfs::WhatIfs(std::function<WhatIfBasis()> make_basis, WhatIfAnswers& answers, Address start)
+    : make_basis_(std::move(make_basis)), answers_(&answers), start_(start) {}
 
 WhatIfs::~WhatIfs() = default;
 
@@ -263,10 +270,14 @@ const WhatIfBasis& WhatIfs::basis() {
 }
 
 WhatIf WhatIfs::predict(const Changes& changes) {
-  if (std::optional<WhatIf> known = answers_->find(changes)) return std::move(*known);
-  WhatIf answer = Trial(basis(), changes).run();
-  answers_->add(changes, answer);
-  return answer;
+  std::optional<WhatIfAnswer> answer = answers_->find(changes, start_);
+  if (!answer) {
+    Trial trial(basis(), changes);
+    WhatIf result = trial.run();
+    answers_->add(answer.emplace(WhatIfAnswer{changes, std::move(result), {start_, trial.shifts()}}));
+  }
+  alignments_.narrow_to(answer->alignments);
+  return std::move(answer->result);
 }
 
 WhatIfTable WhatIfs::table() {

@@ -96,7 +96,7 @@ void find_stack_borrowing(MovableFunction& function, Isa isa) {
 RegisterBits live_before(const Instruction& instruction, RegisterBits after, const Relocator& isa) {
   const Operation operation = instruction.operation;
   if (operation == Operation::unknown || operation == Operation::system || operation == Operation::other ||
-      (operation == Operation::nop && !instruction.mnemonic.starts_with("nop")))
+      (operation == Operation::nop && !instruction.mnemonic().starts_with("nop")))
     return all_registers;
   RegisterBits live = after & ~isa.overwritten(instruction);
   if (instruction.idiom != Idiom::zero)

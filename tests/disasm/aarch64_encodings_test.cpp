@@ -50,10 +50,10 @@ std::string_view find_fault(std::uint32_t word, const BriefInstruction& brief,
                             const std::optional<Instruction>& full) {
   if (!full) return brief.flow == Flow::invalid ? "" : "only scan() accepts it";
   if (brief.flow != full->flow || brief.target != full->target) return "scan() and decode() differ";
-  if (full->target != 0 && !full->text.ends_with(fmt::format("{:#x}", full->target))) return "wrong target";
+  if (full->target != 0 && !full->text().ends_with(fmt::format("{:#x}", full->target))) return "wrong target";
   if (full->extensions.has(Extension::sme) || full->extensions.has(Extension::future)) return "";
   if (full->operation == Operation::unknown) return "not classified";
-  if (is_in_memory_group(word) == full->accesses.empty() && full->mnemonic != "dc") return "wrong accesses";
+  if (is_in_memory_group(word) == full->accesses.empty() && full->mnemonic() != "dc") return "wrong accesses";
   if (!full->accesses.empty() && full->accesses.front().size.value == 0) return "no size";
   if (full->flops.value != 0 && !is_floating_point(full->element)) return "FLOPs on integers";
   return "";
@@ -68,8 +68,8 @@ class FormSearch {
     const auto instruction = decoder_->decode(code, origin);
     const std::string_view fault = find_fault(word, decoder_->scan(code, origin), instruction);
     if (!fault.empty() && faults.size() < 20)
-      faults.push_back(fmt::format("{:08x} {}: {}", word, instruction ? instruction->text : "", fault));
-    if (instruction && forms.insert(instruction->mnemonic + " " + instruction->shape).second)
+      faults.push_back(fmt::format("{:08x} {}: {}", word, instruction ? instruction->text() : "", fault));
+    if (instruction && forms.insert(instruction->mnemonic() + " " + instruction->shape()).second)
       unexplored_.push_back(word);
   }
 

@@ -26,7 +26,7 @@ std::string amount(Scalable quantity) {
 }
 
 std::string keys(const Instruction& instruction) {
-  return instruction.mnemonic + " " + instruction.shape;
+  return instruction.mnemonic() + " " + instruction.shape();
 }
 
 std::string flow(const Instruction& instruction) {

@@ -63,7 +63,7 @@ std::vector<Code> opcode_leads() {
 }
 
 bool is_complete(const Instruction& instruction) {
-  const std::string shape = "," + instruction.shape + ",";
+  const std::string shape = "," + instruction.shape() + ",";
   const auto has = [&](const char* part) { return shape.find(part) != std::string::npos; };
   const bool names_memory = has(",m,") || has(",m1") || has(",m2") || has(",m3") || has(",m5") ||
                             has(",m6") || has(",m8") || has(",vm");
@@ -93,7 +93,7 @@ TEST_CASE("every x86-64 opcode is classified, and every access has a size") {
         code[opcode + 1] = static_cast<std::uint8_t>(modrm);
         const std::optional<Instruction> instruction = decoder->decode(code, origin);
         if (!instruction) continue;
-        const std::string form = instruction->mnemonic + " " + instruction->shape;
+        const std::string form = instruction->mnemonic() + " " + instruction->shape();
         if (seen.insert(form).second && !is_complete(*instruction)) incomplete += form + "\n";
       }
     }

@@ -24,8 +24,8 @@ void add_word(std::string& text, const std::string& word) {
 }
 
 std::string key(const Instruction& instruction) {
-  std::string text = instruction.mnemonic;
-  add_word(text, instruction.shape);
+  std::string text = instruction.mnemonic();
+  add_word(text, instruction.shape());
   return text;
 }
 
@@ -60,7 +60,7 @@ TEST_CASE("x86-64 mnemonics and shapes") {
 }
 
 TEST_CASE("x86-64 text") {
-  check([](const Instruction& instruction) { return instruction.text; },
+  check([](const Instruction& instruction) { return instruction.text(); },
         {
             {"vaddpd 8(%rax,%rcx,8), %ymm1, %ymm0", "vaddpd 8(%rax,%rcx,8), %ymm1, %ymm0"},
             {"lock incl (%rax)", "lock incl (%rax)"},

@@ -167,8 +167,8 @@ TEST_CASE("every form is timed on the instruction that its rule names, and is co
       if (probe->source.empty() || (probe == &form.latency && !form.instruction.accesses.empty())) continue;
       const std::vector<Instruction> loop = decoder->decode_all(assemble_code(isa, probe->source), 0);
       CHECK(std::ranges::count_if(loop, [&](const Instruction& copy) {
-              return copy.mnemonic == form.instruction.mnemonic && copy.idiom == Idiom::none &&
-                     (copy.shape == form.instruction.shape || !copy.accesses.empty());
+              return copy.mnemonic() == form.instruction.mnemonic() && copy.idiom == Idiom::none &&
+                     (copy.shape() == form.instruction.shape() || !copy.accesses.empty());
             }) >= probe->copies);
     }
     if (!form.latency.source.empty() && form.instruction.accesses.empty()) form.latency.cycles = 200;

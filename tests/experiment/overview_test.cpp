@@ -9,7 +9,7 @@ namespace {
 LoopReport advised_loop(std::uint32_t id, double seconds, double measured_cycles, double speedup) {
   LoopReport loop{.id = id};
   loop.run = LoopRun{.figures = {.seconds = seconds}, .cycles = measured_cycles};
-  loop.analysis.cores.emplace_back().cycles = 2;
+  loop.analysis.cores.edit().emplace_back().cycles = 2;
   loop.predicted_gflops.resize(1);
   loop.advice.emplace_back().pieces.push_back({.code = "not-vectorized", .speedup = speedup});
   return loop;

@@ -52,7 +52,7 @@ Verdict weigh(const Case& given) {
       LoopRun{.mean_trips = given.trips,
               .trips = std::make_shared<const LoopTrips>(LoopTrips{.paths = {{.share = given.main_path}}}),
               .variants = std::make_shared<const LoopVariants>(timed(given))};
-  CorePrediction& core = loop.analysis.cores.emplace_back();
+  CorePrediction& core = loop.analysis.cores.edit().emplace_back();
   core.cycles = given.bounds.front().cycles;
   core.bounds = given.bounds;
   core.memory = given.memory;

@@ -12,7 +12,7 @@ LoopReport streaming_loop(double measured_cycles, double trips, std::uint64_t sa
   loop.run = LoopRun{
       .figures = {.samples = samples}, .iterations = 1000, .mean_trips = trips, .cycles = measured_cycles};
   loop.analysis.paths = {{.weight = 1}};
-  CorePrediction& core = loop.analysis.cores.emplace_back();
+  CorePrediction& core = loop.analysis.cores.edit().emplace_back();
   core.cycles = 2;
   core.memory.traffic.read = 64;
   core.memory.levels = {{.name = "L2", .cycles = 4, .limits = true},
@@ -51,7 +51,7 @@ TEST_CASE("A memory level is certain only if the data outgrows L1") {
 
 TEST_CASE("A time that only scattered indices would fit is no evidence for a memory level") {
   LoopReport gathering = streaming_loop(100, 1e6);
-  CorePrediction& core = gathering.analysis.cores.front();
+  CorePrediction& core = gathering.analysis.cores.edit().front();
   core.memory.levels.back().scattered_cycles = 200;
   core.metrics.streams = {{.kind = StrideKind::indirect}};
   CHECK(judge(gathering).label == "unexplained (indirect accesses)");

@@ -30,7 +30,7 @@ class VariedLoop {
 
   std::string mnemonics(VariantKind kind) const {
     std::vector<std::string> words;
-    for (const Instruction& instruction : code(kind)) words.emplace_back(instruction.mnemonic);
+    for (const Instruction& instruction : code(kind)) words.emplace_back(instruction.mnemonic());
     return fmt::format("{}", fmt::join(words, " "));
   }
 
@@ -161,7 +161,7 @@ TEST_CASE("AVX-512 accesses keep their masks and broadcasts, and gathers their i
   const std::vector<Instruction> before = masked.code(reference);
   const std::vector<Instruction> after = masked.code(in_l1);
   for (std::size_t index = 0; index < 5; ++index) {
-    CHECK(after[index].shape == before[index].shape);
+    CHECK(after[index].shape() == before[index].shape());
     CHECK(after[index].masked == before[index].masked);
     CHECK(after[index].accesses.front().kind == before[index].accesses.front().kind);
     CHECK(after[index].accesses.front().displacement % before[index].accesses.front().size.value == 0);

@@ -220,7 +220,7 @@ TEST_CASE("On no built-in core is real work free or absurdly slow") {
     for (const Instruction& instruction :
          test::decoded(summary.isa, summary.isa == Isa::x86_64 ? x86_sample : arm_sample)) {
       if (!instruction.extensions.without(summary.extensions).empty()) continue;
-      CAPTURE(summary.name, instruction.text);
+      CAPTURE(summary.name, instruction.text());
       const InstructionCost cost = cost_of(instruction, core);
       const bool has_result = std::ranges::any_of(
           instruction.writes, [](const RegisterOperand& write) { return write.role != Role::write_back; });

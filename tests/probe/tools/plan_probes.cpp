@@ -32,7 +32,9 @@ void plan_all(unsigned vector_bits, const std::string& folder) {
   write(survey.vector_forwarding, "vector forwarding");
   write(survey.failed_forwarding, "failed forwarding");
   for (Form form : survey.forms) {
-    std::erase(form.instruction.shape, '/');
+    InstructionNames names = form.instruction.names();
+    std::erase(names.shape, '/');
+    form.instruction.set_names(std::move(names));
     write(form.throughput, form.name() + " throughput");
     write(form.latency, form.name() + " latency");
     write(form.accumulator_latency, form.name() + " accumulator");
