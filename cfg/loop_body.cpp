@@ -147,6 +147,11 @@ std::vector<BodyEdge> edges_with_caller(const Function& function, BlockIndex ent
 
 }  // namespace
 
+bool LoopBody::has_nested_loops() const {
+  return std::ranges::any_of(
+      paths, [](const Path& path) { return std::ranges::any_of(path, &PathStep::enters_nested_loop); });
+}
+
 LoopBody decode_function_body(const ElfFile& file, const Function& function, Decoder& decoder,
                               std::span<const double> block_samples) {
   if (const auto refusal = length_refusal(file, function)) throw Error("{}", *refusal);

@@ -43,6 +43,7 @@ struct LoopBody {
 
   /// The body of a function without loops: it has no inductions, strides or recurrences.
   bool is_function() const { return !paths.empty() && paths.front().back().leaves_function; }
+  bool has_nested_loops() const;
 };
 
 constexpr std::size_t max_analysed_paths = 32;

@@ -18,11 +18,6 @@ std::string list_mnemonics(const LoopBody& body, const Predicate& selects) {
   return fmt::format("{}", fmt::join(mnemonics, ", "));
 }
 
-bool has_nested_loop(const LoopBody& body) {
-  return std::ranges::any_of(
-      body.paths, [](const Path& path) { return std::ranges::any_of(path, &PathStep::enters_nested_loop); });
-}
-
 }  // namespace
 
 std::vector<Caveat> body_caveats(const LoopBody& body, bool weighted_by_samples, bool weighted_by_counts) {
@@ -34,7 +29,7 @@ std::vector<Caveat> body_caveats(const LoopBody& body, bool weighted_by_samples,
                        "The caller's own work is left out, and a call that waits for the last one's result "
                        "takes longer."});
   }
-  if (has_nested_loop(body)) {
+  if (body.has_nested_loops()) {
     caveats.push_back({"nested-loops-left-out",
                        "The figures cover this loop's own blocks; its nested loops are left out."});
   }

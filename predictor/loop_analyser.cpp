@@ -33,6 +33,7 @@ struct TimedPaths {
 /// What is the same on every core.
 struct WeightedBody {
   const LoopBody* body = nullptr;
+  bool is_simulated = true;
   std::vector<Trace> traces;
   ExtensionSet extensions;
   std::vector<bool> vectorizable;
@@ -61,8 +62,8 @@ TimedPaths time_paths(const WeightedBody& loop, CostTable& table, SimulationMemo
   const Explanation explanation = loop.traces.size() == 1 ? Explanation::full : Explanation::none;
   for (const Trace& trace : loop.traces) {
     const UopGraph& graph = timed.graphs.emplace_back(build_uop_graph(trace, timed.costs, table.core()));
-    simulate_path(graph, loop.traces.size(), simulations,
-                  timed.timings.emplace_back(bound_path(graph, explanation)));
+    PathTiming& timing = timed.timings.emplace_back(bound_path(graph, explanation));
+    if (loop.is_simulated) simulate_path(graph, loop.traces.size(), simulations, timing);
   }
   return timed;
 }
@@ -372,7 +373,9 @@ LoopAnalysis LoopAnalyser::analyse(const LoopBody& body, const AnalysisOptions& 
   state.what_ifs.clear();
   state.timed.clear();
   state.flows.clear();
-  state.loop = {.body = &body};
+  // Only a measurement can show that an outer loop skips its inner ones often enough to reach a steady state.
+  const bool is_measured = !options.block_samples.empty() || !options.block_counts.empty();
+  state.loop = {.body = &body, .is_simulated = is_measured || !body.has_nested_loops()};
 
   const BodyFingerprint code = fingerprint_of(body);
   for (const CoreModel& core : state.cores)

@@ -130,18 +130,13 @@ std::vector<std::string> assumptions_of(const TrafficCounter& traffic, const Mem
   return sentences;
 }
 
-bool has_nested_loops(const LoopBody& body) {
-  return std::ranges::any_of(
-      body.paths, [](const Path& path) { return std::ranges::any_of(path, &PathStep::enters_nested_loop); });
-}
-
 }  // namespace
 
 MemoryLevels predict_memory_levels(const LoopBody& body, const DataFlow& flow,
                                    std::span<const double> executions, const CorePrediction& in_l1,
                                    const CoreModel& core, const MachineLoad& load) {
   // An outer loop's data moves in the loops that it holds.
-  if (!core.hierarchy || !in_l1.cycles || body.is_function() || has_nested_loops(body)) return {};
+  if (!core.hierarchy || !in_l1.cycles || body.is_function() || body.has_nested_loops()) return {};
   if (std::ranges::count(flow.carried, CarriedKind::pointer_chase, &CarriedValue::kind) > 0) {
     return {.assumptions =
                 {"Each address waits for the load before it, so latency limits the loop, not bandwidth."},

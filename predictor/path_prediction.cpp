@@ -40,11 +40,12 @@ bool is_too_slow_to_simulate(const UopGraph& graph) {
   return cycles > max_cycles_per_instruction * static_cast<double>(graph.instructions.size());
 }
 
-/// The nested loop takes over the core's queues, so the code around it never reaches a steady state of its
-/// own.
-bool enters_nested_loop(const UopGraph& graph) {
-  return std::ranges::any_of(graph.instructions,
-                             [](const PlacedInstruction& placed) { return placed.step.enters_nested_loop; });
+/// A nested loop or a callee takes over the core's queues, so the code around it never reaches a steady state
+/// of its own.
+bool runs_other_code(const UopGraph& graph) {
+  return std::ranges::any_of(graph.instructions, [](const PlacedInstruction& placed) {
+    return placed.step.enters_nested_loop || placed.step.calls();
+  });
 }
 
 }  // namespace
@@ -77,7 +78,7 @@ void simulate_path(const UopGraph& graph, std::size_t path_count, SimulationMemo
   const double fetch_cycles = std::ranges::find(timing.bounds, BoundKind::front_end, &Bound::kind)->cycles;
   const double ideal = timing.bounds.front().cycles;
   const SimulationResult simulated =
-      enters_nested_loop(graph) || is_too_slow_to_simulate(graph)
+      runs_other_code(graph) || is_too_slow_to_simulate(graph)
           ? SimulationResult{}
           : simulate(graph,
                      {fetch_cycles, ideal * resolution,

@@ -35,14 +35,8 @@ bool uses_stack(const Instruction& instruction, const InstructionFlow&) {
 
 }  // namespace
 
-bool is_outer_loop(const WhatIfBasis& basis) {
-  return std::ranges::any_of(basis.body->paths, [](const Path& path) {
-    return std::ranges::any_of(path, &PathStep::enters_nested_loop);
-  });
-}
-
 WhatIf find_select_obstacle(const WhatIfBasis& basis) {
-  if (is_outer_loop(basis)) return ruled_out(Obstacle::outer_loop);
+  if (basis.body->has_nested_loops()) return ruled_out(Obstacle::outer_loop);
   if (const auto call = find_instruction(basis, calls)) return ruled_out(Obstacle::call, call);
   if (const auto system = find_instruction(basis, is_system))
     return ruled_out(Obstacle::system_instruction, system);

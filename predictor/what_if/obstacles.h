@@ -6,8 +6,6 @@
 
 namespace cqa::rewriting {
 
-bool is_outer_loop(const WhatIfBasis& basis);
-
 /// Without cycles; its obstacle is `none` if there is none.
 WhatIf find_vector_obstacle(const WhatIfBasis& basis);
 /// The same for running all paths at once.

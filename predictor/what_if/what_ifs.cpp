@@ -128,7 +128,7 @@ class Trial {
   }
 
   WhatIf find_obstacle() const {
-    if (changes_.vectorize != VectorWidth::unchanged && is_outer_loop(basis_))
+    if (changes_.vectorize != VectorWidth::unchanged && basis_.body->has_nested_loops())
       return {.obstacle = Obstacle::outer_loop};
     if (WhatIf found = vectorizes_ ? find_vector_obstacle(basis_) : WhatIf{};
         found.obstacle != Obstacle::none)
@@ -291,7 +291,8 @@ WhatIfTable WhatIfs::table() {
   WhatIfTable table;
   for (std::size_t kind = 0; kind < table.size(); ++kind) {
     // The cycles of an outer loop leave out its inner ones, so no speedup would follow from them.
-    table[kind] = is_outer_loop(basis()) ? WhatIf{.obstacle = Obstacle::outer_loop} : predict(by_kind[kind]);
+    table[kind] =
+        basis().body->has_nested_loops() ? WhatIf{.obstacle = Obstacle::outer_loop} : predict(by_kind[kind]);
     if (!table[kind].loses) continue;
     table[kind].cycles = basis().cycles;
     table[kind].bottleneck = basis().bottleneck;

@@ -22,6 +22,29 @@ std::set<Node> reached(const Graph& graph, std::vector<Node> pending, Node avoid
   return nodes;
 }
 
+TEST_CASE("Nodes share a component if each can be reached from the other") {
+  std::mt19937 random(Catch::rngSeed());
+  // Small graphs are swept; large ones have too many edges that lead back, or need too many sweeps.
+  const Node count = GENERATE(6U, 40U, 150U);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<Edge> edges(random() % (std::size_t{2} * count));
+    for (Edge& edge : edges)
+      edge = {static_cast<Node>(random() % count), static_cast<Node>(random() % count)};
+    const Graph graph(count, edges);
+    const std::vector<Node> component = strong_components(count, edges);
+    std::vector<std::set<Node>> ahead(count);
+    for (Node node = 0; node < count; ++node) ahead[node] = reached(graph, {node}, no_node);
+    std::size_t faults = 0;
+    for (Node one = 0; one < count; ++one)
+      for (Node other = 0; other < count; ++other)
+        if ((component[one] == component[other]) !=
+            (ahead[one].contains(other) && ahead[other].contains(one)))
+          ++faults;
+    CAPTURE(count, round);
+    CHECK(faults == 0);
+  }
+}
+
 /// By definition: a node dominates what cannot be reached without it. Empty if `header` heads no loop.
 std::set<Node> natural_loop(const Graph& graph, Node header) {
   const Graph predecessors = graph.reversed();

@@ -33,6 +33,38 @@ TEST_CASE("x86-64 padding, and bytes that are no instruction") {
   }
 }
 
+TEST_CASE("x86-64 instructions that a decoder has seen are those that a fresh one gives") {
+  // Pairs that differ only in a distance, which jumps and calls do not count as a difference.
+  const std::vector<Code> pieces = {{0x75, 0x10},
+                                    {0x75, 0xf0},
+                                    {0xe8, 1, 2, 3, 4},
+                                    {0xe8, 5, 6, 7, 0xff},
+                                    {0x0f, 0x84, 1, 0, 0, 0},
+                                    {0x0f, 0x84, 0, 9, 0, 0},
+                                    {0x3e, 0x3e, 0x3e, 0x74, 0x10},
+                                    {0x3e, 0x3e, 0x3e, 0x75, 0x20},
+                                    {0x48, 0x8b, 0x05, 8, 0, 0, 0},
+                                    {0x48, 0x8b, 0x47, 8},
+                                    {0x48, 0x8b, 0x47, 16}};
+  Code code;
+  for (int copy = 0; copy < 4; ++copy)
+    for (const Code& piece : pieces) code.insert(code.end(), piece.begin(), piece.end());
+  const std::vector<Instruction> all = make_decoder(Isa::x86_64)->decode_all(code, origin);
+  REQUIRE(all.size() == 4 * pieces.size());
+  for (const Instruction& seen : all) {
+    const Instruction fresh =
+        make_decoder(Isa::x86_64)->decode(Bytes(code).subspan(seen.address - origin), seen.address).value();
+    CHECK(seen.text() == fresh.text());
+    CHECK(seen.encoding == fresh.encoding);
+    CHECK(seen.target == fresh.target);
+    CHECK(seen.immediate == fresh.immediate);
+    CHECK(seen.condition == fresh.condition);
+    if (!fresh.accesses.empty())
+      CHECK(seen.accesses.front().displacement == fresh.accesses.front().displacement);
+  }
+  CHECK(all[1].text() == "jne 0xff4");
+}
+
 /// The bytes that may stand before an opcode: every map, mandatory prefix, operand size and vector length.
 std::vector<Code> opcode_leads() {
   const auto byte = [](unsigned value) { return static_cast<std::uint8_t>(value); };

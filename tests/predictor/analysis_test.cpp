@@ -119,6 +119,23 @@ TEST_CASE("A small window limits how far the chains of iterations overlap") {
   CHECK(prediction.bounds.front().instructions.front() == 1);
 }
 
+TEST_CASE("A path that has no steady state of its own gets its bound") {
+  const CoreModel core = toy("reorder_buffer = 12");
+  const auto slowest_path_with = [&](std::string_view rest, const std::vector<double>& block_samples = {}) {
+    const std::string loop = closed(
+        fmt::format("vmulpd %ymm1, %ymm1, %ymm0; .rept 39; vmulpd %ymm0, %ymm0, %ymm0; .endr; {}", rest));
+    const LoopAnalysis analysis =
+        LoopAnalyser({&core, 1}).analyse(test::assemble_loop(Isa::x86_64, loop), {block_samples});
+    return std::ranges::max(analysis.cores[0].paths, {}, &PathPrediction::cycles).cycles;
+  };
+  // Only the simulation finds that the chains of 200 cycles hardly overlap.
+  CHECK(slowest_path_with("nop") > 100);
+  CHECK(slowest_path_with("call *%rbx") < 20);
+  constexpr std::string_view optional_loop = "test %rax, %rax; je 2f; 1: dec %rax; jne 1b; 2:";
+  CHECK(slowest_path_with(optional_loop) < 25);
+  CHECK(slowest_path_with(optional_loop, {1000, 100}) > 100);
+}
+
 TEST_CASE("Ports chosen in turn lose what the best choice would gain") {
   // Additions that are tied to A0 queue behind the multiplications.
   const std::string loop = closed(".rept 4; imul $3, %rax, %rbx; .endr; .rept 12; lea 1(%rax), %rcx; .endr");
