@@ -44,16 +44,26 @@ KERNELS = [
     Kernel("scale", 2, guided=True),
     Kernel("dot", 2, stores=False, guided=True),
     Kernel("stride16", 2, stride=16, guided=True),
-    Kernel("stencil3", 2),
+    Kernel("stencil3", 2, guided=True),
     Kernel("polynomial", 2),
-    Kernel("saxpby", 2, element_bytes=4),
+    Kernel("saxpby", 2, element_bytes=4, guided=True),
     Kernel("add", 3, element_bytes=4),
     Kernel("distance", 3, element_bytes=4, stores=False),
     Kernel("multiply_add", 4),
-    Kernel("stencil5", 2, element_bytes=4),
+    Kernel("stencil5", 2, element_bytes=4, guided=True),
     Kernel("stride4", 2, stride=4),
-    Kernel("stride24", 3, stride=24),
+    Kernel("stride24", 3, stride=24, guided=True),
     Kernel("quotient", 3),
+    Kernel("stencil7", 2),
+    Kernel("divergence", 4),
+    Kernel("relax", 2, element_bytes=4),
+    Kernel("negate", 1, guided=True),
+    Kernel("fill", 1),
+    Kernel("norm", 1, element_bytes=4, stores=False),
+    Kernel("rotate", 2, element_bytes=16),
+    Kernel("blend", 4, element_bytes=4),
+    Kernel("stride12", 3, stride=12),
+    Kernel("stride40", 2, stride=40),
 ]
 
 
@@ -148,7 +158,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cqa", type=Path, default=ROOT / "build" / "cqa")
     parser.add_argument("--compiler", default="gcc")
-    parser.add_argument("--seconds", type=float, default=20, help="for timing all kernels")
+    parser.add_argument("--seconds", type=float, default=60, help="for timing all kernels")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:

@@ -26,6 +26,9 @@ FrontEndBound front_end_bound(const UopGraph& graph, Explanation explanation);
 /// One for each kind of port that is used, and for the dividers.
 std::vector<Bound> port_bounds(const UopGraph& graph, Explanation explanation);
 
+/// What the ports would take if there were only the loads.
+double load_port_cycles(const UopGraph& graph);
+
 /// The slowest chain through registers, flags or memory that feeds itself.
 std::optional<Bound> recurrence_bound(const UopGraph& graph, Explanation explanation);
 

@@ -28,6 +28,13 @@ struct TimedPaths {
     for (const PathTiming& timing : timings) by_path.push_back(timing.cycles);
     return by_path;
   }
+
+  double mean_load_cycles(std::span<const double> weights) const {
+    double mean = 0;
+    for (std::size_t path = 0; path < graphs.size(); ++path)
+      mean += weights[path] * load_port_cycles(graphs[path]);
+    return mean;
+  }
 };
 
 /// What is the same on every core.
@@ -297,8 +304,9 @@ void LoopAnalyser::State::work_out(const AnalysisOptions& options, const BodyFin
     if (flow == nullptr) continue;
     if (prediction.cycles) add_bandwidths(peaks[core], prediction);
     if (!options.loads.empty()) {
-      prediction.memory = predict_memory_levels(body, *flow, loop.executions(loop.weights), prediction,
-                                                cores[core], options.loads[core]);
+      prediction.memory = predict_memory_levels(
+          body, *flow, loop.executions(loop.weights), prediction,
+          [&] { return timed[core].mean_load_cycles(loop.weights); }, cores[core], options.loads[core]);
     }
     found->what_ifs.push_back(prediction.cycles ? std::make_unique<WhatIfAnswers>() : nullptr);
   }

@@ -37,7 +37,11 @@ double transfer_time(std::span<const StreamTraffic> streams, const StreamRates& 
     };
     total += (lines.read / rates.read) + (lines.written / rates.written) + (lines.updated / rates.updated) +
              gaps(rates.read);
-    if (rates.lone < rates.read) slowest = std::max(slowest, (bytes / rates.lone) + gaps(rates.lone));
+    if (rates.lone >= rates.read) continue;
+    // What is loaded waits for the prefetcher, whether or not it is then changed.
+    const double lone_update = rates.updated * rates.lone / rates.read;
+    slowest = std::max(slowest, ((lines.read + lines.written) / rates.lone) + (lines.updated / lone_update) +
+                                    gaps(rates.lone));
   }
   return std::max(total, slowest);
 }
@@ -55,6 +59,16 @@ double extra_load_cycles(const LoopBody& body, std::span<const double> execution
   const double widest_load = core.summary.vector_bits / 8.0;
   const double extra_bytes = (loads * widest_load) - traffic.read - traffic.updated;
   return std::max(0.0, extra_bytes / core.hierarchy->levels.front().one_core.read);
+}
+
+/// The time that the loads take, which stand still while L1 writes a line back; 0 if they never do.
+double interrupted_load_cycles(const TrafficCounter& traffic, const MemoryHierarchy& hierarchy,
+                               const std::function<double()>& load_cycles) {
+  if (hierarchy.write_back_cycles == 0) return 0;
+  const LineTraffic lines =
+      sum_of(traffic.beyond(hierarchy.levels.front().bytes.value_or(0), Spacing::consecutive));
+  const double changed_lines = (lines.written + lines.updated) / cache_line_bytes;
+  return changed_lines == 0 ? 0 : load_cycles() + (changed_lines * hierarchy.write_back_cycles);
 }
 
 class LevelPredictor {
@@ -134,7 +148,8 @@ std::vector<std::string> assumptions_of(const TrafficCounter& traffic, const Mem
 
 MemoryLevels predict_memory_levels(const LoopBody& body, const DataFlow& flow,
                                    std::span<const double> executions, const CorePrediction& in_l1,
-                                   const CoreModel& core, const MachineLoad& load) {
+                                   const std::function<double()>& load_cycles, const CoreModel& core,
+                                   const MachineLoad& load) {
   // An outer loop's data moves in the loops that it holds.
   if (!core.hierarchy || !in_l1.cycles || body.is_function() || body.has_nested_loops()) return {};
   if (std::ranges::count(flow.carried, CarriedKind::pointer_chase, &CarriedValue::kind) > 0) {
@@ -154,8 +169,11 @@ MemoryLevels predict_memory_levels(const LoopBody& body, const DataFlow& flow,
   const std::vector<LevelPrediction> scattered = traffic.unknown_kinds().empty()
                                                      ? std::vector<LevelPrediction>()
                                                      : predictor.transfers(Spacing::scattered);
+  const double loading = interrupted_load_cycles(traffic, *core.hierarchy, load_cycles);
   for (std::size_t index = 0; index < memory.levels.size(); ++index) {
     LevelPrediction& level = memory.levels[index];
+    level.saturated = level.saturated && level.cycles >= loading;
+    level.cycles = std::max(level.cycles, loading);
     level.limits = level.cycles >= noticeable * *in_l1.cycles;
     level.saturated = level.saturated && level.limits;
     level.cycles = std::max(level.cycles, *in_l1.cycles);

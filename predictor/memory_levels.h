@@ -1,6 +1,7 @@
 // Cycles with the data in L2, L3 or DRAM, in the manner of the ECM model. docs/memory-levels.md explains it.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,9 +19,11 @@ struct MachineLoad {
 
 /// `in_l1` is the loop's prediction on `core`, with its cycles. `executions` tells how often each instruction
 /// runs in an iteration.
+/// `load_cycles` gives what the ports would take for its loads alone.
 MemoryLevels predict_memory_levels(const LoopBody& body, const DataFlow& flow,
                                    std::span<const double> executions, const CorePrediction& in_l1,
-                                   const CoreModel& core, const MachineLoad& load);
+                                   const std::function<double()>& load_cycles, const CoreModel& core,
+                                   const MachineLoad& load);
 
 /// L1, L2, L3 and DRAM, as far as the core has them. Empty if its model gives no bandwidths.
 std::vector<LevelBandwidth> level_bandwidths(const CoreModel& core, const MachineLoad& load);

@@ -77,6 +77,12 @@ std::vector<PortLoad> confined_loads(std::span<const Uop> merged) {
   return loads;
 }
 
+double busiest_port_cycles(std::span<const Uop> uops) {
+  double busiest = 0;
+  for (const PortLoad& load : confined_loads(merge_uops(uops))) busiest = std::max(busiest, load.cycles);
+  return busiest;
+}
+
 std::vector<std::vector<double>> spread_over_ports(std::span<const Uop> merged, std::size_t port_count) {
   std::vector<std::vector<double>> shares(merged.size(), std::vector<double>(port_count));
   std::vector<Uop> left(merged.begin(), merged.end());

@@ -24,6 +24,9 @@ std::vector<Uop> merge_uops(std::span<const Uop> uops);
 /// Every set of ports that can be the busiest: the unions of the uops' sets that overlap.
 std::vector<PortLoad> confined_loads(std::span<const Uop> merged);
 
+/// Under the best spread.
+double busiest_port_cycles(std::span<const Uop> uops);
+
 /// For each of `merged`, the share of it that runs on each of `port_count` ports, so that the busiest port,
 /// then the next busiest, and so on, have as little to do as possible.
 std::vector<std::vector<double>> spread_over_ports(std::span<const Uop> merged, std::size_t port_count);

@@ -106,6 +106,14 @@ std::vector<std::uint32_t> confined_instructions(const UopGraph& graph, PortMask
 
 }  // namespace
 
+double load_port_cycles(const UopGraph& graph) {
+  std::vector<Uop> loads;
+  loads.reserve(graph.uops.size());
+  for (std::size_t position = 0; position < graph.uops.size(); ++position)
+    if (graph.origins[position].stage == Stage::load) loads.push_back(graph.uops[position]);
+  return busiest_port_cycles(loads);
+}
+
 std::vector<Bound> port_bounds(const UopGraph& graph, Explanation explanation) {
   const auto [merged, uses] = merge_with_uses(graph);
   std::vector<PortLoad> loads = confined_loads(merged);

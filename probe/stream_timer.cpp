@@ -29,6 +29,8 @@ constexpr std::uint64_t skew = 17 * line_bytes;
 /// What a window moves: a fraction of a millisecond.
 constexpr std::uint64_t window_bytes = std::uint64_t{2} << 20U;
 constexpr unsigned windows_a_turn = 8;
+/// An L3 that resists scans admits new lines only slowly: on Zen 3, some came from DRAM for 10 to 30 passes.
+constexpr unsigned passes_to_settle = 48;
 constexpr double quantile = 0.02;
 
 double nanoseconds(Clock::duration time) {
@@ -159,7 +161,7 @@ class SetTimer {
   void take_turn(const StreamCode& code) {
     for (const StreamKernel kernel : stream_kernels) {
       // The caches must hold this kernel's lines, or it would write back those of the one before.
-      data_.run(code, kernel, is_cached() ? 2 * set_.bytes : set_.swept_bytes);
+      data_.run(code, kernel, is_cached() ? passes_to_settle * set_.bytes : set_.swept_bytes);
       std::array<double, windows_a_turn> times{};
       const double ghz_before = code.ghz();
       for (double& time : times) {

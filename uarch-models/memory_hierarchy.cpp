@@ -58,10 +58,11 @@ class HierarchyReader {
 
 MemoryHierarchy read_hierarchy(const ModelTable& table,
                                const std::function<bool(const ModelTable&)>& check_source) {
-  table.allow_only("source loads_overlap l1 l2 l3 dram");
+  table.allow_only("source loads_overlap write_back_cycles l1 l2 l3 dram");
   check_source(table);
   const HierarchyReader reader(check_source);
   MemoryHierarchy hierarchy{.loads_overlap = table.flag("loads_overlap")};
+  if (table.has("write_back_cycles")) hierarchy.write_back_cycles = table.number("write_back_cycles");
   hierarchy.levels.push_back(reader.cache(table.table("l1"), "L1"));
   hierarchy.levels.push_back(reader.cache(table.table("l2"), "L2"));
   if (table.has("l3")) hierarchy.levels.push_back(reader.cache(table.table("l3"), "L3"));

@@ -36,6 +36,7 @@ struct HierarchyLevel {
 struct MemoryHierarchy {
   /// Lines move between L1 and L2 while the core loads from L1. If not, the two times add up.
   bool loads_overlap = false;
+  double write_back_cycles = 0;        ///< For which L1 serves no loads while a changed line leaves it.
   std::vector<HierarchyLevel> levels;  ///< L1 first and DRAM last.
 
   const HierarchyLevel& dram() const { return levels.back(); }

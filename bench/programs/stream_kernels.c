@@ -63,3 +63,39 @@ KERNEL(stride24, double) {
 KERNEL(quotient, double) {
   EACH a[i] = b[i] / c[i];
 }
+
+KERNEL(stencil7, double) {
+  EACH a[i] = 0.125 * (b[i] + b[i + 1] + b[i + 2] + b[i + 4] + b[i + 5] + b[i + 6]) + 0.25 * b[i + 3];
+}
+KERNEL(divergence, double) {
+  EACH a[i] = b[i + 1] - b[i] + c[i + 1] - c[i] + d[i];
+}
+KERNEL(relax, float) {
+  EACH a[i] = 0.5F * a[i] + 0.25F * (b[i] + b[i + 2]);
+}
+KERNEL(negate, double) {
+  EACH a[i] = -a[i];
+}
+KERNEL(fill, double) {
+  EACH a[i] = 1.5;
+}
+KERNEL(norm, float) {
+  float sum = 0;
+  EACH sum += a[i] * a[i];
+  a[0] = 1 + 1e-30F * sum;
+}
+KERNEL(rotate, double) {
+  EACH {
+    a[2 * i] = 0.6 * b[2 * i] - 0.8 * b[2 * i + 1];
+    a[2 * i + 1] = 0.8 * b[2 * i] + 0.6 * b[2 * i + 1];
+  }
+}
+KERNEL(blend, float) {
+  EACH a[i] = b[i] * d[i] + c[i] * (1 - d[i]);
+}
+KERNEL(stride12, double) {
+  EACH a[12 * i] = b[12 * i] * c[12 * i];
+}
+KERNEL(stride40, double) {
+  EACH a[40 * i] += 1e-9 * b[40 * i];
+}

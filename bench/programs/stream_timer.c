@@ -11,6 +11,7 @@
 #include <time.h>
 
 enum { max_arrays = 4, max_windows = 20000, windows_a_turn = 8, page = 4096, skew = 17 * 64 };
+enum { windows_to_settle = 48, nanoseconds_to_settle = 10000000 };
 enum { window_bytes = 4 << 20, largest_cached = 64 << 20, dram_over_caches = 8 };
 
 typedef void Kernel(long n, char* a, char* b, char* c, char* d);
@@ -70,9 +71,12 @@ static void take_turn(struct Case* timed, char* cached, char* uncached) {
   const long span = is_cached ? timed->bytes : window_bytes;
   const long length = span / timed->arrays / page * page;
   const long passes = is_cached ? 1 + window_bytes / 4 / span : 1;
-  // The first windows fill the caches with this kernel's lines.
-  const int warm_up = is_cached ? 2 : (int)(timed->bytes / dram_over_caches / window_bytes);
+  // The first windows fill the caches with this kernel's lines. An L3 that resists scans admits them only
+  // slowly, and vector code takes some milliseconds to reach its pace after scalar code.
+  const int warm_up = is_cached ? windows_to_settle : (int)(timed->bytes / dram_over_caches / window_bytes);
+  const double settled = now() + nanoseconds_to_settle;
   for (int window = -warm_up; window < windows_a_turn && timed->windows < max_windows; ++window) {
+    if (window == 0 && now() < settled) window = -1;
     char* data = cached;
     if (!is_cached) {
       walked = walked + 2L * window_bytes > timed->bytes ? 0 : walked + window_bytes;

@@ -18,9 +18,7 @@ double burden_of(const std::vector<Part>& parts, const CoreModel& core) {
     slots += part.cost->slots;
     for (const std::vector<Uop>& stage : part.cost->uops) uops.insert(uops.end(), stage.begin(), stage.end());
   }
-  double busiest = 0;
-  for (const PortLoad& load : confined_loads(merge_uops(uops))) busiest = std::max(busiest, load.cycles);
-  return busiest + (slots / core.front_end.width);
+  return busiest_port_cycles(uops) + (slots / core.front_end.width);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ constexpr std::string_view toy_hierarchy = R"(
 [hierarchy]
 source = "toy"
 loads_overlap = true
+# write_back_cycles = 0
 l1 = { source = "toy", kib = 32, one_core = { source = "toy", read = 128 } }
 [hierarchy.l2]
 source = "toy"
@@ -140,6 +141,20 @@ TEST_CASE("a lone stream cannot use all of a core's bandwidth") {
   CHECK(levels_of(load_line, 64, core).levels[2].cycles == Approx(2 * 64 / 5.0));
   CHECK(levels_of("vmovapd (%rsi,%rax), %zmm0\nvmovapd (%rdi,%rax), %zmm1", 64, core).levels[2].cycles ==
         Approx(32));
+  // An update takes twice as long as a read, alone as in company.
+  CHECK(
+      levels_of("vaddpd (%rdi,%rax), %zmm1, %zmm0\nvmovapd %zmm0, (%rdi,%rax)", 64, core).levels[2].cycles ==
+      Approx(2 * 2 * 64 / 5.0));
+}
+
+TEST_CASE("loads stand still while L1 writes a line back") {
+  // The toy core makes two loads a cycle.
+  const std::string loads = ".rept 40\nvmovapd (%rsi), %ymm0\n.endr\n";
+  const CoreModel core = toy("write_back_cycles = 3");
+  const std::string half_a_line = loads + "vmovapd %ymm1, (%rdi,%rax)";
+  CHECK(levels_of(half_a_line, 32).levels[0].cycles == Approx(20));
+  CHECK(levels_of(half_a_line, 32, core).levels[0].cycles == Approx(20 + 1.5));
+  CHECK(levels_of(loads + "vmovapd (%rdi,%rax), %ymm1", 32, core).levels[0].cycles == Approx(20.5));
 }
 
 TEST_CASE("threads share out a socket, and then fill another") {
