@@ -2,7 +2,7 @@
 """Times compiled streaming kernels in L2, L3 and DRAM, and prints the error of the predictions.
 
 They are predicted with the built-in model and with a fresh calibration, which uses other kernels.
-Exits with 1 unless nine in ten of the calibrated predictions are within 25%.
+Exits with 1 unless all calibrated predictions are within 25%.
 """
 
 import argparse
@@ -98,9 +98,13 @@ def data_sizes(cqa: Path, library: Path, model: Path) -> dict[str, int]:
     levels = cqa_json(cqa, library, "--all", "--model", model)["cores"][0]["bandwidths"]
     l2 = levels["L2"]["bytes_per_thread"]
     if "L3" not in levels:
-        return {"L2": l2 // 2, "DRAM": 256 << 20}
+        return {"L2": l2 // 2, "DRAM": 512 << 20}
     l3 = levels["L3"]["bytes_per_thread"]
-    return {"L2": l2 // 2, "L3": min(int(1.5 * math.sqrt(l2 * l3)), 60 << 20), "DRAM": max(8 * l3, 256 << 20)}
+    return {
+        "L2": l2 // 2,
+        "L3": min(int(1.5 * math.sqrt(l2 * l3)), 60 << 20),
+        "DRAM": max(16 * l3, 512 << 20),
+    }
 
 
 def measure(
@@ -190,7 +194,7 @@ def main() -> None:
     for title, members in groups.items():
         built_in, calibrated = ([error for error, is_in in zip(each, members) if is_in] for each in errors)
         print(f"{title:6} built in: {score(built_in)}   calibrated: {score(calibrated)}")
-    if statistics.mean(abs(error) <= TOLERANCE for error in errors[1]) < 0.9:
+    if any(abs(error) > TOLERANCE for error in errors[1]):
         sys.exit(1)
 
 

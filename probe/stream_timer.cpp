@@ -29,8 +29,6 @@ constexpr std::uint64_t skew = 17 * line_bytes;
 /// What a window moves: a fraction of a millisecond.
 constexpr std::uint64_t window_bytes = std::uint64_t{2} << 20U;
 constexpr unsigned windows_a_turn = 8;
-/// An L3 that resists scans admits new lines only slowly: on Zen 3, some came from DRAM for 10 to 30 passes.
-constexpr unsigned passes_to_settle = 48;
 constexpr double quantile = 0.02;
 
 double nanoseconds(Clock::duration time) {
@@ -158,10 +156,14 @@ class SetTimer {
     data_.fill();
   }
 
+  bool is_cached() const { return set_.swept_bytes == 0; }
+
   void take_turn(const StreamCode& code) {
     for (const StreamKernel kernel : stream_kernels) {
+      // Non-temporal stores would put the data out of the cache.
+      if (is_cached() && kernel == StreamKernel::non_temporal) continue;
       // The caches must hold this kernel's lines, or it would write back those of the one before.
-      data_.run(code, kernel, is_cached() ? passes_to_settle * set_.bytes : set_.swept_bytes);
+      data_.run(code, kernel, is_cached() ? 2 * set_.bytes : set_.swept_bytes);
       std::array<double, windows_a_turn> times{};
       const double ghz_before = code.ghz();
       for (double& time : times) {
@@ -179,6 +181,7 @@ class SetTimer {
     StreamTimes result;
     for (std::size_t kernel = 0; kernel < windows_.size(); ++kernel) {
       std::vector<double>& windows = windows_[kernel];
+      if (windows.empty()) continue;
       std::ranges::sort(windows);
       result.times[kernel] =
           windows[static_cast<std::size_t>(quantile * static_cast<double>(windows.size()))];
@@ -187,8 +190,6 @@ class SetTimer {
   }
 
  private:
-  bool is_cached() const { return set_.swept_bytes == 0; }
-
   WorkingSet set_;
   StreamData data_;
   std::array<std::vector<double>, stream_kernels.size()> windows_;
@@ -233,9 +234,14 @@ std::vector<StreamTimes> time_streams_alone(unsigned cpu, std::span<const Workin
     std::vector<std::unique_ptr<SetTimer>> timers;
     timers.reserve(sets.size());
     for (const WorkingSet& set : sets) timers.push_back(std::make_unique<SetTimer>(set));
-    const Clock::time_point end = Clock::now() + duration;
-    for (bool is_first = true; is_first || Clock::now() < end; is_first = false)
-      for (const auto& timer : timers) timer->take_turn(code);
+    // The caches do not take turns with DRAM. An L3 that resists scans admits their data again only slowly:
+    // on Zen 3, some of it came from DRAM for 10 to 100 passes.
+    for (const bool cached : {true, false}) {
+      const Clock::time_point end = Clock::now() + (duration / 2);
+      for (bool is_first = true; is_first || Clock::now() < end; is_first = false)
+        for (const auto& timer : timers)
+          if (timer->is_cached() == cached) timer->take_turn(code);
+    }
     for (const auto& timer : timers) times.push_back(timer->times());
   });
   return times;

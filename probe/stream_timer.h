@@ -30,6 +30,7 @@ struct WorkingSet {
 
 /// Parallel to `sets`: in core cycles for a cache, and in nanoseconds for DRAM. The kernels take turns in
 /// short windows, and a low quantile counts, since other users of the machine only ever add time.
+/// Non-temporal stores are timed only for DRAM.
 std::vector<StreamTimes> time_streams_alone(unsigned cpu, std::span<const WorkingSet> sets,
                                             std::chrono::milliseconds duration);
 

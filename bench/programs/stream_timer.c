@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { max_arrays = 4, max_windows = 20000, windows_a_turn = 8, page = 4096, skew = 17 * 64 };
+enum { max_arrays = 4, max_windows = 20000, windows_a_turn = 8, line = 64, page = 4096, skew = 17 * line };
 enum { windows_to_settle = 48, nanoseconds_to_settle = 10000000 };
-enum { window_bytes = 4 << 20, largest_cached = 64 << 20, dram_over_caches = 8 };
+enum { window_bytes = 4 << 20, largest_cached = 64 << 20, dram_over_caches = 16 };
 
 typedef void Kernel(long n, char* a, char* b, char* c, char* d);
 
@@ -67,6 +67,7 @@ static void fill(char* data, long bytes) {
 // Data beyond the caches is walked a window at a time, from where the last case stopped.
 static void take_turn(struct Case* timed, char* cached, char* uncached) {
   static long walked;
+  static long laps;
   const int is_cached = timed->bytes <= largest_cached;
   const long span = is_cached ? timed->bytes : window_bytes;
   const long length = span / timed->arrays / page * page;
@@ -79,7 +80,10 @@ static void take_turn(struct Case* timed, char* cached, char* uncached) {
     if (window == 0 && now() < settled) window = -1;
     char* data = cached;
     if (!is_cached) {
-      walked = walked + 2L * window_bytes > timed->bytes ? 0 : walked + window_bytes;
+      walked += window_bytes;
+      // Each lap starts a line later. A long stride would else keep to so few lines that the L3 could hold
+      // them.
+      if (walked + window_bytes > timed->bytes) walked = ++laps % (page / line) * line;
       data = uncached + walked;
     }
     char* array[max_arrays];

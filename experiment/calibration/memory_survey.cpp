@@ -41,15 +41,27 @@ StreamRates rates_of(const StreamTimes& time) {
   return {.read = 1 / read,
           .written = 1 / written,
           .updated = 2 / time[update],
-          .non_temporal = 1 / time[non_temporal],
+          .non_temporal = time[non_temporal] > 0 ? 1 / time[non_temporal] : 0,
           .strided = 1 / time[strided],
           .lone = 1 / time[load_one]};
 }
 
-/// A thread that shares the core, perhaps in another virtual machine, shows in the rate of L1.
-bool seems_shared(const MemorySurvey& survey, const CoreModel& base) {
-  return base.hierarchy &&
-         rates_of(survey.alone.front()).read < 0.9 * base.hierarchy->levels.front().one_core.read;
+/// The first cache that is clearly slower than in the base model. On a shared host, a core can be so for many
+/// seconds, and in one level alone.
+std::optional<std::string> slow_cache(const MemorySurvey& survey, const CoreModel& base) {
+  constexpr double least_share = 0.9;
+  if (!base.hierarchy) return std::nullopt;
+  for (std::size_t level = 0; level + 1 < std::min(survey.alone.size(), base.hierarchy->levels.size());
+       ++level) {
+    const StreamRates measured = rates_of(survey.alone[level]);
+    const HierarchyLevel& known = base.hierarchy->levels[level];
+    // Of L1, only `read` is meant. Beyond it, an estimate says too little.
+    if (level > 0 && known.one_core.estimated) continue;
+    if (measured.read < least_share * known.one_core.read ||
+        (level > 0 && measured.strided < least_share * known.one_core.strided))
+      return known.name;
+  }
+  return std::nullopt;
 }
 
 std::string rates_text(const StreamRates& rates, bool is_dram, double factor = 1) {
@@ -127,7 +139,7 @@ void time_memory_survey(MemorySurvey& survey, const CoreModel& base, std::chrono
   const auto last_start = std::chrono::steady_clock::now() + patience - duration;
   // The first CPU tends to get the interrupts.
   survey.alone = time_streams_alone(cpus.back(), survey.sets, duration);
-  for (std::size_t attempt = 1; attempt < most_attempts && seems_shared(survey, base); ++attempt) {
+  for (std::size_t attempt = 1; attempt < most_attempts && slow_cache(survey, base); ++attempt) {
     if (std::chrono::steady_clock::now() >= last_start) break;
     const std::vector<StreamTimes> again =
         time_streams_alone(cpus[cpus.size() - 1 - (attempt % cpus.size())], survey.sets, duration);
@@ -163,10 +175,11 @@ MemoryFit fit_memory_survey(const MemorySurvey& survey, const CoreModel& base) {
     saturated.lone = saturated.read;
     tables += fmt::format("cores = {}\nsaturated = {}\n", socket.cores, rates_text(saturated, true));
   }
-  const std::string_view doubt = seems_shared(survey, base)
-                                     ? "L1 is slower than in the base model. If this is that core, another "
-                                       "thread shared it: try again.\n"
-                                     : "";
+  const std::optional<std::string> slow = slow_cache(survey, base);
+  const std::string doubt =
+      slow ? *slow +
+                 " is slower than in the base model. If this is that core, other work slowed it: try again.\n"
+           : "";
   return {tables, fmt::format("One core reads {}, and {:.1f} GB/s from DRAM.\n{}{}\n",
                               fmt::join(cache_rates, ", "), dram.read, doubt, about_socket)};
 }
