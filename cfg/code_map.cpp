@@ -1,5 +1,7 @@
 #include "cfg/code_map.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -73,10 +75,12 @@ std::string_view parent_of_cold_part(std::string_view symbol) {
   return ends_name ? symbol.substr(0, at) : std::string_view{};
 }
 
-CodeMap::CodeMap(const ElfFile& file, Decoder& decoder)
-    : file_(file), unwind_ranges_(read_unwind_ranges(file)), data_(data_among_code(file)) {
-  add_declared_regions();
-  for (const PltStub& stub : find_plt_stubs(file, decoder))
+CodeMap::CodeMap(const ElfFile& file, Decoder& decoder) : file_(file) {
+  std::vector<PltStub> stubs;
+  tbb::parallel_invoke([&] { unwind_ranges_ = read_unwind_ranges(file); },
+                       [&] { data_ = data_among_code(file); });
+  tbb::parallel_invoke([&] { add_declared_regions(); }, [&] { stubs = find_plt_stubs(file, decoder); });
+  for (const PltStub& stub : stubs)
     if (is_code(stub.range.begin))
       insert({.range = stub.range, .kind = RegionKind::plt_stub, .symbol = stub.symbol});
   add_startup_functions();
@@ -92,7 +96,7 @@ void CodeMap::add_declared_regions() {
     const bool is_global_label =
         symbol.kind == SymbolKind::untyped && !symbol.is_local && next_data(symbol.address) != symbol.address;
     if (!(is_typed || is_global_label) || !may_start_function(symbol.address)) continue;
-    Declaration& declaration = declarations[symbol.address];
+    Declaration& declaration = declarations.try_emplace(declarations.end(), symbol.address)->second;
     declaration.symbol_size = std::max(declaration.symbol_size, symbol.size);
     declaration.is_typed |= is_typed;
   }

@@ -30,7 +30,7 @@ class Discovery {
   explicit Discovery(const ElfFile& file)
       : decoders_([isa = file.isa()] { return make_decoder(isa); }), known_{file, CodeMap(file, decoder())} {
     for (const auto& [address, region] : known_.map.regions()) {
-      if (region.kind != RegionKind::cold_part) stale_.insert(address);
+      if (region.kind != RegionKind::cold_part) stale_.insert(stale_.end(), address);
       // A program is free to give its own functions names such as `err`, but not those with an underscore.
       const bool is_library_name = region.kind == RegionKind::plt_stub || region.symbol.starts_with('_');
       if (is_library_name && is_known_not_to_return(region.symbol)) known_.no_return.insert(address);
@@ -88,7 +88,8 @@ class Discovery {
 
   void trace_stale_functions() {
     std::vector<std::pair<Address, FunctionState*>> work;
-    for (const Address entry : std::exchange(stale_, {})) work.emplace_back(entry, &functions_[entry]);
+    for (const Address entry : std::exchange(stale_, {}))
+      work.emplace_back(entry, &functions_.try_emplace(functions_.end(), entry)->second);
     tbb::parallel_for(std::size_t{0}, work.size(), [&](std::size_t i) {
       work[i].second->trace = trace_function(known_, request_for(work[i].first), decoder());
     });
@@ -299,10 +300,13 @@ class Discovery {
   }
 
   std::vector<Function> take_functions() {
-    std::vector<Function> functions;
-    functions.reserve(functions_.size());
-    for (auto& [entry, state] : functions_) {
-      Function& function = state.trace.function;
+    std::vector<std::pair<Address, Trace*>> traces;
+    traces.reserve(functions_.size());
+    for (auto& [entry, state] : functions_) traces.emplace_back(entry, &state.trace);
+    std::vector<Function> functions(traces.size());
+    tbb::parallel_for(std::size_t{0}, traces.size(), [&](std::size_t i) {
+      const Address entry = traces[i].first;
+      Function& function = traces[i].second->function;
       function.symbol = region(entry).symbol;
       function.is_plt_stub = region(entry).kind == RegionKind::plt_stub;
       // Stubs that bind lazily jump through slots that only the loader fills.
@@ -311,8 +315,8 @@ class Discovery {
       for (const AddressRange& part : function.parts)
         function.side_entries.insert(function.side_entries.end(), known_.side_entries.lower_bound(part.begin),
                                      known_.side_entries.lower_bound(part.end));
-      functions.push_back(std::move(function));
-    }
+      functions[i] = std::exchange(*traces[i].second, {}).function;
+    });
     return functions;
   }
 

@@ -26,6 +26,12 @@ Error nothing_predicted(const ReportHead& head, const Unrunnable& obstacle) {
                head.target.cores.front().name, joined(obstacle.missing_extensions), way_out);
 }
 
+/// Freeing a large program is serial work, and mostly the process ends next. So only the next study frees it.
+const Study& lasting_study(const StudyRequest& request) {
+  static auto* const latest = new std::optional<Study>;
+  return latest->emplace(request);
+}
+
 class AnalyseCommand : public Command {
  public:
   About about() const override {
@@ -102,7 +108,7 @@ class AnalyseCommand : public Command {
       if (request_.samples && is_experiment(*request_.samples))
         report(RunStudy(request_), progress);
       else
-        report(Study(request_), progress);
+        report(lasting_study(request_), progress);
     });
     return 0;
   }

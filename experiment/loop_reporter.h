@@ -23,7 +23,7 @@ std::vector<FlaggedFunction> flags_of(const Module& module, FunctionIndex functi
 ReportHead head_of(const Module& module, ReportDepth depth);
 
 /// Joins all that is known of a loop: its place, its prediction, its source and its time. It holds caches, so
-/// each thread needs its own. The arguments must outlive it.
+/// each thread needs its own. The arguments must last while it is used; freeing it must not touch them.
 class LoopReporter {
  public:
   /// `cores` are those of `head.target`, and may be empty for a listing. `coverage` is null without samples,

@@ -31,7 +31,8 @@ struct KnownLoop {
   bool needs_prologue = true;  ///< That showed something about its addresses.
 };
 
-/// Safe to share between threads. It tells cores apart by their addresses, so it must not outlive them.
+/// Safe to share between threads. It tells cores apart by their addresses, so it must not be used once they
+/// are gone.
 class AnalysisMemo {
  public:
   AnalysisMemo();

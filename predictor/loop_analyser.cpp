@@ -382,17 +382,20 @@ LoopAnalysis LoopAnalyser::analyse(const LoopBody& body, const AnalysisOptions& 
   state.timed.clear();
   state.flows.clear();
   // Only a measurement can show that an outer loop skips its inner ones often enough to reach a steady state.
-  const bool is_measured = !options.block_samples.empty() || !options.block_counts.empty();
+  const bool is_measured = are_enough_samples(options.block_samples) || !options.block_counts.empty();
   state.loop = {.body = &body, .is_simulated = is_measured || !body.has_nested_loops()};
 
   const BodyFingerprint code = fingerprint_of(body);
   for (const CoreModel& core : state.cores)
     if (!options.cycles_only)
       state.flows.push_back(state.memo->data_flow(body, code, core.summary.vector_bits));
+  std::optional<bool> has_telling_prologue;
   const auto fits = [&](const KnownLoop& known) {
-    return known.alignments.allow(start_of(body)) &&
-           (known.with_prologue == code.with_prologue ||
-            (!known.needs_prologue && !needs_prologue(body, state.cores)));
+    if (!known.alignments.allow(start_of(body))) return false;
+    if (known.with_prologue == code.with_prologue) return true;
+    if (known.needs_prologue) return false;
+    if (!has_telling_prologue) has_telling_prologue = needs_prologue(body, state.cores);
+    return !*has_telling_prologue;
   };
   state.known = state.memo->loop(key_of(body, code.own, state.flows, state.cores, options), fits, [&] {
     state.work_out(options, code);

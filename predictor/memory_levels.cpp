@@ -172,10 +172,10 @@ MemoryLevels predict_memory_levels(const LoopBody& body, const DataFlow& flow,
   const double loading = interrupted_load_cycles(traffic, *core.hierarchy, load_cycles);
   for (std::size_t index = 0; index < memory.levels.size(); ++index) {
     LevelPrediction& level = memory.levels[index];
-    level.saturated = level.saturated && level.cycles >= loading;
+    level.by_write_backs = loading > level.cycles;
     level.cycles = std::max(level.cycles, loading);
     level.limits = level.cycles >= noticeable * *in_l1.cycles;
-    level.saturated = level.saturated && level.limits;
+    level.saturated = level.saturated && level.limits && !level.by_write_backs;
     level.cycles = std::max(level.cycles, *in_l1.cycles);
     if (!scattered.empty()) level.scattered_cycles = std::max(scattered[index].cycles, level.cycles);
     if (in_l1.work.flops > 0) level.gflops = in_l1.work.flops / level.cycles * load.ghz * load.threads;

@@ -54,6 +54,10 @@ std::optional<std::vector<double>> weigh_paths_by_counts(const LoopBody& body,
   return weights;
 }
 
+bool are_enough_samples(std::span<const double> block_samples) {
+  return std::accumulate(block_samples.begin(), block_samples.end(), 0.0) >= min_samples;
+}
+
 std::optional<std::vector<double>> weigh_paths(const LoopBody& body, std::span<const double> block_samples,
                                                std::span<const double> path_cycles) {
   const std::size_t path_count = body.paths.size();
@@ -66,8 +70,7 @@ std::optional<std::vector<double>> weigh_paths(const LoopBody& body, std::span<c
       samples_on_paths[step.block] = block_samples[step.block];
     }
   }
-  if (std::accumulate(samples_on_paths.begin(), samples_on_paths.end(), 0.0) < min_samples)
-    return std::nullopt;
+  if (!are_enough_samples(samples_on_paths)) return std::nullopt;
 
   std::vector<double> shares(path_count, 1);
   for (int round = 0; round < rounds; ++round) {

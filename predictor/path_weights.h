@@ -14,6 +14,9 @@
 
 namespace cqa {
 
+/// Whether they are enough to weigh paths by.
+bool are_enough_samples(std::span<const double> block_samples);
+
 /// Parallel to body.paths, and adding up to 1. Nothing if the samples are too few to tell.
 std::optional<std::vector<double>> weigh_paths(const LoopBody& body, std::span<const double> block_samples,
                                                std::span<const double> path_cycles);

@@ -20,9 +20,7 @@ double cycles_for(const Instruction& transfer, unsigned bytes, const CoreModel& 
     const unsigned sharing = std::max(1U, std::min(core.memory.stores_per_commit, line_bytes / bytes));
     for (const Uop& commit : core.memory.commit_uops) uops.push_back({commit.ports, commit.cycles / sharing});
   }
-  double cycles = 0;
-  for (const PortLoad& load : confined_loads(merge_uops(uops))) cycles = std::max(cycles, load.cycles);
-  return cycles;
+  return busiest_port_cycles(uops);
 }
 
 }  // namespace

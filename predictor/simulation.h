@@ -19,7 +19,7 @@ struct SimulationPlan {
   unsigned slot_budget = 0;
 };
 
-/// Must not outlive the cores that it is used with.
+/// Tells cores apart by their addresses, so it must not be used once they are gone.
 using SimulationMemo = Memo<SimulationResult>;
 
 /// Runs iterations until their pace is steady or good enough, or until the budget of slots is spent.

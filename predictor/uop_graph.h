@@ -69,9 +69,6 @@ struct UopGraph {
   std::span<const Dependence> inputs_of(const Node& node) const {
     return std::span(inputs).subspan(node.first_input, node.input_count);
   }
-  const Instruction& instruction_of(const Node& node) const {
-    return *instructions[node.position].step.instruction;
-  }
   /// Into LoopBody::instructions.
   std::uint32_t index_of(const Node& node) const { return instructions[node.position].step.index; }
 };

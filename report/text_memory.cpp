@@ -47,9 +47,10 @@ std::string traffic_line(const LineTraffic& traffic) {
 }
 
 std::string limit_of(const LevelPrediction& level) {
-  const std::string limit = !level.limits     ? "the core"
-                            : level.saturated ? "shared bandwidth"
-                                              : "one core's bandwidth";
+  const std::string limit = !level.limits          ? "the core"
+                            : level.by_write_backs ? "loads and write-backs in L1"
+                            : level.saturated      ? "shared bandwidth"
+                                                   : "one core's bandwidth";
   return limit + (level.estimated ? " (estimated bandwidth)" : "");
 }
 

@@ -28,6 +28,7 @@ struct LevelPrediction {
   double bytes = 0;              ///< Moved from and to this level, at `cycles`.
   bool limits = false;           ///< Moving the data makes the loop at least 5% slower than in L1.
   bool saturated = false;        ///< The limit is the bandwidth that the threads share.
+  bool by_write_backs = false;   ///< It is the loads, which write-backs from L1 hold up.
   bool estimated = false;        ///< The model's figures for this level are estimates.
 };
 

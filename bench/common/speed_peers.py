@@ -40,8 +40,10 @@ def listing(bench: Bench) -> Iterator[Figure]:
 
 
 def all_loops(bench: Bench) -> Iterator[Figure]:
-    cost = measure(bench.cqa, openblas(), "--all")
-    yield from times("OpenBLAS: --all / objdump -d", cost, objdump_cost(), 1)
+    """On two threads whatever the machine, so that having many cores cannot hide slow code."""
+    cost, peer = measure(bench.cqa, openblas(), "--all", "--jobs", "2"), objdump_cost()
+    yield Figure("OpenBLAS: --all on 2 threads / objdump -d, wall s", cost.wall_seconds, peer.wall_seconds, 1)
+    yield Figure("OpenBLAS: --all on 2 threads / objdump -d, CPU s", cost.cpu_seconds, peer.cpu_seconds, 2)
     yield Figure("OpenBLAS: --all, peak MB / 1 GB", cost.megabytes, 1000, 1)
 
 

@@ -98,6 +98,15 @@ TEST_CASE("only a whole real socket replaces the socket's bandwidth") {
   CHECK(part.dram().saturated->read == base.dram().saturated->read);
 }
 
+TEST_CASE("a cache that is slower than the measured one of the base model is doubted") {
+  const CoreModel base = load_core(find_core("znver3"));
+  MemorySurvey survey = plan_memory_survey(MadeUpMachine().topology({0}), base);
+  survey.alone = {times_at(64), times_at(32), times_at(25), times_at(10)};
+  CHECK_THAT(fit_memory_survey(survey, base).summary, !Catch::Contains("slower"));
+  survey.alone[2] = times_at(18);
+  CHECK_THAT(fit_memory_survey(survey, base).summary, Catch::Contains("L3 is slower than in the base model"));
+}
+
 TEST_CASE("calibration stays within the memory of its control group") {
   const MadeUpMachine machine;
   const CoreModel base = load_core(find_core("znver3"));

@@ -154,6 +154,8 @@ TEST_CASE("loads stand still while L1 writes a line back") {
   const std::string half_a_line = loads + "vmovapd %ymm1, (%rdi,%rax)";
   CHECK(levels_of(half_a_line, 32).levels[0].cycles == Approx(20));
   CHECK(levels_of(half_a_line, 32, core).levels[0].cycles == Approx(20 + 1.5));
+  CHECK(levels_of(half_a_line, 32, core).levels[0].by_write_backs);
+  CHECK_FALSE(levels_of(half_a_line, 32, core).levels[2].by_write_backs);
   CHECK(levels_of(loads + "vmovapd (%rdi,%rax), %ymm1", 32, core).levels[0].cycles == Approx(20.5));
 }
 
