@@ -197,28 +197,61 @@ class SymbolicMachine {
   std::map<std::uint64_t, Contents> memory_;  ///< By first address.
 };
 
-std::vector<AddressSequence> run(const Trace& trace, std::span<const Instruction> prologue, Isa isa,
-                                 unsigned vector_bits) {
+std::vector<AddressSequence> accesses_of(const Trace& trace, unsigned vector_bits) {
   std::vector<AddressSequence> sequences;
   sequences.reserve(trace.size() / 2);
-  bool is_memory_read = std::ranges::any_of(prologue, loads_general);
   for (std::uint32_t position = 0; position < trace.size(); ++position) {
     for (const MemoryAccess& access : trace[position].instruction->accesses) {
       if (is_followed(access)) sequences.push_back({position, &access, access.size.at(vector_bits)});
     }
-    is_memory_read = is_memory_read || loads_general(*trace[position].instruction);
   }
-  if (sequences.empty()) return sequences;
-  struct Change {
-    std::uint32_t position;
-    bool executes;
-  };
+  return sequences;
+}
+
+/// A step that changes addresses, or that a nested loop follows.
+struct Change {
+  std::uint32_t position = 0;
+  bool executes = false;
+};
+
+std::vector<Change> changes_in(const Trace& trace, bool is_memory_read) {
   std::vector<Change> changes;
   changes.reserve(trace.size());
   for (std::uint32_t position = 0; position < trace.size(); ++position) {
     const bool executes = changes_addresses(trace[position], is_memory_read);
     if (executes || trace[position].enters_nested_loop) changes.push_back({position, executes});
   }
+  return changes;
+}
+
+/// Moves each of `sequences` on to its next address.
+void run_iteration(const Trace& trace, std::span<const Change> changes, SymbolicMachine& machine,
+                   std::span<AddressSequence> sequences) {
+  auto sequence = sequences.begin();
+  const auto read_addresses_up_to = [&](std::size_t position) {
+    for (; sequence != sequences.end() && sequence->position <= position; ++sequence) {
+      const std::uint64_t address = machine.address_of(*sequence->access);
+      sequence->steady = address - sequence->current == sequence->current - sequence->previous;
+      sequence->previous = sequence->current;
+      sequence->current = address;
+    }
+  };
+  for (const auto [position, executes] : changes) {
+    read_addresses_up_to(position);
+    if (executes) machine.execute(trace[position]);
+    if (trace[position].enters_nested_loop) machine.pass_nested_loop();
+  }
+  read_addresses_up_to(trace.size());
+}
+
+std::vector<AddressSequence> run(const Trace& trace, std::span<const Instruction> prologue, Isa isa,
+                                 unsigned vector_bits) {
+  std::vector<AddressSequence> sequences = accesses_of(trace, vector_bits);
+  if (sequences.empty()) return sequences;
+  const bool is_memory_read =
+      std::ranges::any_of(prologue, loads_general) ||
+      std::ranges::any_of(trace, [](const TraceStep& step) { return loads_general(*step.instruction); });
+  const std::vector<Change> changes = changes_in(trace, is_memory_read);
 
   // The first iteration may still see registers that lag behind; three more tell whether a step is steady.
   constexpr int iterations = 4;
@@ -226,21 +259,7 @@ std::vector<AddressSequence> run(const Trace& trace, std::span<const Instruction
   for (const Instruction& instruction : prologue)
     if (changes_addresses({&instruction}, is_memory_read)) machine.execute({&instruction});
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    auto sequence = iteration == 0 ? sequences.end() : sequences.begin();
-    const auto read_addresses_up_to = [&](std::size_t position) {
-      for (; sequence != sequences.end() && sequence->position <= position; ++sequence) {
-        const std::uint64_t address = machine.address_of(*sequence->access);
-        sequence->steady = address - sequence->current == sequence->current - sequence->previous;
-        sequence->previous = sequence->current;
-        sequence->current = address;
-      }
-    };
-    for (const auto [position, executes] : changes) {
-      read_addresses_up_to(position);
-      if (executes) machine.execute(trace[position]);
-      if (trace[position].enters_nested_loop) machine.pass_nested_loop();
-    }
-    read_addresses_up_to(trace.size());
+    run_iteration(trace, changes, machine, iteration == 0 ? std::span<AddressSequence>() : sequences);
     // What one call leaves in the registers says nothing of the next one's arguments.
     if (trace.back().leaves_function) machine = SymbolicMachine(isa, vector_bits);
   }

@@ -78,7 +78,8 @@ Fetches op_cache_fetches(const UopGraph& graph) {
   const FrontEndModel& front_end = graph.core->front_end;
   const unsigned line_bytes = front_end.fetch_line_bytes;
   const auto lines_of = [&](Address start, Address length) {
-    return line_bytes == 0 ? 1 : static_cast<double>(1 + (((start % line_bytes) + length - 1) / line_bytes));
+    const Address crossings = line_bytes == 0 ? 0 : ((start % line_bytes) + length - 1) / line_bytes;
+    return static_cast<double>(1 + crossings);
   };
   Fetches fetches;
   for (const Run& run : runs_of(graph)) {
