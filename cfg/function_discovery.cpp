@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -90,21 +91,29 @@ class Discovery {
     std::vector<std::pair<Address, FunctionState*>> work;
     for (const Address entry : std::exchange(stale_, {}))
       work.emplace_back(entry, &functions_.try_emplace(functions_.end(), entry)->second);
+    std::mutex callers_mutex;
     tbb::parallel_for(std::size_t{0}, work.size(), [&](std::size_t i) {
-      work[i].second->trace = trace_function(known_, request_for(work[i].first), decoder());
+      const auto [entry, state] = work[i];
+      state->trace = trace_function(known_, request_for(entry), decoder());
+      // Here rather than afterwards, so that the other threads go on tracing meanwhile.
+      const std::scoped_lock lock(callers_mutex);
+      note_calls(entry, state->trace);
     });
     for (const auto& [entry, state] : work) {
       ++state->times_traced;
-      const auto depend_on = [&, caller = entry](Address callee) {
-        std::vector<Address>& callers = callers_[callee];
-        if (callers.empty() || callers.back() != caller) callers.push_back(caller);
-      };
-      for (const Address callee : state->trace.callees) depend_on(callee);
-      for (const Exit& exit : state->trace.exits) depend_on(exit.target);
       known_.table_starts.insert(state->trace.table_starts.begin(), state->trace.table_starts.end());
     }
     for (const auto& [entry, state] : work)
       if (!state->trace.may_return) mark_no_return(entry);
+  }
+
+  void note_calls(Address caller, const Trace& trace) {
+    const auto depend_on = [&](Address callee) {
+      std::vector<Address>& callers = callers_[callee];
+      if (callers.empty() || callers.back() != caller) callers.push_back(caller);
+    };
+    for (const Address callee : trace.callees) depend_on(callee);
+    for (const Exit& exit : trace.exits) depend_on(exit.target);
   }
 
   /// Sorted.
@@ -324,7 +333,7 @@ class Discovery {
   FileKnowledge known_;
   std::map<Address, FunctionState> functions_;
   std::set<Address> stale_;                                    ///< The functions to trace in the next round.
-  std::unordered_map<Address, std::vector<Address>> callers_;  ///< Tail calls too.
+  std::unordered_map<Address, std::vector<Address>> callers_;  ///< Tail calls too; in no fixed order.
 };
 
 }  // namespace

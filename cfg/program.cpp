@@ -1,6 +1,7 @@
 #include "cfg/program.h"
 
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 #include <utility>
@@ -123,18 +124,22 @@ Program Program::recover(const ElfFile& file) {
   program.functions = discover_functions(file);
 
   std::vector<LoopForest> forests(program.functions.size());
-  tbb::parallel_for(std::size_t{0}, forests.size(),
-                    [&](std::size_t i) { forests[i] = loop_forest_of(program.functions[i]); });
+  const auto find_forests = [&] {
+    tbb::parallel_for(std::size_t{0}, forests.size(),
+                      [&](std::size_t i) { forests[i] = loop_forest_of(program.functions[i]); });
+  };
+  const auto sort_parts = [&] {
+    for (FunctionIndex function = 0; function < program.functions.size(); ++function)
+      for (const AddressRange& range : program.functions[function].parts)
+        program.parts_.push_back({range, function});
+    std::ranges::sort(program.parts_, {}, &Part::range);
+  };
+  tbb::parallel_invoke(find_forests, sort_parts);
   const std::vector<LoopHeader> headers = headers_of(program.functions, forests);
   program.loops.resize(headers.size());
   tbb::parallel_for(FunctionIndex{0}, static_cast<FunctionIndex>(forests.size()),
                     [&](FunctionIndex i) { link_loops(program, i, std::exchange(forests[i], {}), headers); });
   check_nesting(file, program);
-
-  for (FunctionIndex function = 0; function < program.functions.size(); ++function)
-    for (const AddressRange& range : program.functions[function].parts)
-      program.parts_.push_back({range, function});
-  std::ranges::sort(program.parts_, {}, &Part::range);
   return program;
 }
 
