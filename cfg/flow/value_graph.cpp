@@ -73,7 +73,7 @@ class BlockOrder {
 
 using Registers = std::bitset<Register::slot_count>;
 
-/// What nested loops leave in the other registers, and that may be in all, is of no concern to this one.
+/// Those that the body names. Large nested loops count as changing every register, and each costs a value.
 Registers nested_writes_that_matter(const LoopBody& body) {
   if (body.nested_writes.none()) return {};
   Registers named;
